@@ -1,0 +1,1 @@
+"""Fog-day maps and visibility forecasts for xarray."""
