@@ -1,12 +1,13 @@
 """From what a user names as input to a list of files."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from fogmap.errors import InputError
+from fogmap.errors import FogmapError, InputError
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -19,15 +20,32 @@ def expand(paths: Paths) -> list[str]:
     A folder is searched to any depth, without its hidden files. A Zarr store counts as one file.
     Local paths come back absolute, so that they hold in other processes.
     """
+    return list(dict.fromkeys(file for pattern in as_list(paths) for file in _match(pattern)))
+
+
+def as_list(paths: Paths) -> list[str]:
     patterns = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not patterns:
         raise InputError("No files were given.")
-    return list(dict.fromkeys(file for pattern in patterns for file in _match(os.fspath(pattern))))
+    return [os.fspath(pattern) for pattern in patterns]
 
 
 def is_zarr(path: str) -> bool:
     filesystem, root = fsspec.url_to_fs(path)
     return any(filesystem.exists(f"{root}/{marker}") for marker in _ZARR_MARKERS)
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Report whatever goes wrong as a fault of this file; each library has errors of its own."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except FogmapError as error:
+        raise type(error)(f"{file}: {error}") from error
+    except Exception as error:
+        raise InputError(f"{file} cannot be read; is it cut off or damaged? ({error})") from error
 
 
 def _match(pattern: str) -> list[str]:

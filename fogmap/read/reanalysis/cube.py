@@ -1,0 +1,183 @@
+"""Many weather files as one lazy cube."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import dask.array as da
+import numpy as np
+import xarray as xr
+from dask.base import tokenize
+
+from fogmap.errors import InputError, warn
+from fogmap.read.files import Paths, naming
+from fogmap.read.reanalysis import accumulation, hours
+from fogmap.read.reanalysis.accumulation import Accumulations, Series
+from fogmap.read.reanalysis.chunks import chunk_sizes
+from fogmap.read.reanalysis.containers import find
+from fogmap.read.reanalysis.field import Field
+from fogmap.read.reanalysis.grid import Grid, union
+from fogmap.read.reanalysis.layout import AXES, HOUR
+from fogmap.read.reanalysis.piece import Piece, scan
+from fogmap.read.reanalysis.variables import UNNAMED_SOURCE, standard_attrs, stored_to_short
+
+
+def open_reanalysis(
+    paths: Paths,
+    *,
+    bbox: Sequence[float] | None = None,
+    period: hours.Period | None = None,
+    variables: Mapping[str, str] | None = None,
+    accumulations: Accumulations = None,
+) -> xr.Dataset:
+    """Open hourly weather as a lazy Dataset (time, latitude, longitude).
+
+    Variables get ERA5's short names and SI units, and accumulations become hourly amounts.
+    The finest grid among the files is the cube's; coarser variables are interpolated onto it.
+
+    Parameters
+    ----------
+    paths
+        A path, glob, folder or URL, or a list of them: NetCDF, GRIB, ZIP or Zarr.
+    bbox
+        (west, south, east, north) in degrees. Leave a margin around the map, for kriging.
+    period
+        Such as ``("2015", "2020-06")`` or ``"2015"``; both ends count in full.
+    variables
+        Names in the files, with the short name for each: ``{"air_temperature": "t2m"}``.
+    accumulations
+        ``"hourly"`` or ``"running"``, or one for each variable, where the values cannot tell.
+    """
+    names = stored_to_short(variables)
+    pieces = _by_variable(scan(find(paths), tuple(names.items())))
+    if unmatched := [stored for stored, short in names.items() if short not in pieces]:
+        raise InputError(f"No file has {unmatched}. The variables found are {sorted(pieces)}.")
+    held = {name: _times(group) for name, group in pieces.items() if group[0].times is not None}
+    if not held:
+        raise InputError(f"{paths} has no variable that changes with time: not hourly weather.")
+
+    leader = min(held, key=lambda name: (round(pieces[name][0].grid.spacing, 3), name != "t2m"))
+    grid = union(dict.fromkeys(piece.grid for piece in pieces[leader]))
+    finest = [name for name in held if pieces[name][0].grid.aligns_with(grid)]
+    times = np.unique(np.concatenate([held[name] for name in {leader, *finest}]))
+    times = times if period is None else hours.within(times, period)
+    with naming(pieces[leader][0].file):
+        hours.check_hourly(times)
+    hours.report_gaps(times, held)
+
+    fields = _fields(pieces, grid, grid if bbox is None else grid.within(bbox), times)
+    _settle_storage(fields, held, accumulations)
+    _check_values(fields)
+    sources = sorted({piece.source for piece in pieces[leader] if piece.source})
+    ds = _dataset(fields, fields[leader].grid, times)
+    return ds.assign_attrs(source="; ".join(sources) or UNNAMED_SOURCE)
+
+
+def _by_variable(pieces: list[Piece]) -> dict[str, list[Piece]]:
+    """The pieces of each variable on its finest grid, final data before preliminary."""
+    groups = defaultdict(list)
+    for piece in sorted(pieces, key=lambda piece: piece.preliminary):
+        groups[piece.name].append(piece)
+    for name, group in groups.items():
+        if timed := [piece for piece in group if piece.times is not None]:
+            finest = min(piece.grid.spacing for piece in timed)
+            groups[name] = [piece for piece in timed if piece.grid.spacing <= 1.01 * finest]
+            if len(groups[name]) < len(timed) and len(_times(groups[name])) < len(_times(timed)):
+                warn(f"{name} is on several grids. The hours of the coarser ones are left out.")
+    return groups
+
+
+def _times(pieces: list[Piece]) -> np.ndarray:
+    return np.unique(np.concatenate([piece.times for piece in pieces if piece.times is not None]))
+
+
+def _fields(
+    pieces: Mapping[str, list[Piece]], whole: Grid, grid: Grid, times: np.ndarray
+) -> dict[str, Field]:
+    fields = {}
+    for name, group in pieces.items():
+        if group[0].times is not None:
+            fields[name] = Field(name, group, grid, times)
+        # The terrain of another grid is not the terrain that this weather was computed on.
+        elif aligned := [piece for piece in group if piece.grid.aligns_with(whole)]:
+            fields[name] = Field(name, aligned, grid, None)
+    for name, field in fields.items():
+        covered = np.zeros(field.shape[-2:], bool)
+        for rows, columns in field.taps.values():
+            covered |= np.outer(~rows.outside, ~columns.outside)
+        if not covered.all():
+            warn(f"{name} covers only {covered.mean():.0%} of the grid; the rest is missing.")
+    return fields
+
+
+def _settle_storage(
+    fields: Mapping[str, Field], held: Mapping[str, np.ndarray], accumulations: Accumulations
+) -> None:
+    series = {
+        name: _series(field, held[name])
+        for name, field in fields.items()
+        if name in held
+        and any(accumulation.may_be_running(name, piece.attrs) for piece in field.pieces)
+    }
+    for name, storage in accumulation.decide(series, accumulations).items():
+        fields[name].storage = storage
+        fields[name].inferred = bool(storage) and not accumulation.stated(name, accumulations)
+
+
+def _series(field: Field, held: np.ndarray) -> Series:
+    assert field.times is not None
+    # A short period may not tell by itself, so the days either side count too.
+    times = held[(held >= field.times[0] - 48 * HOUR) & (held <= field.times[-1] + 48 * HOUR)]
+    rows, columns = map(np.arange, field.shape[1:])
+    return Series(
+        times,
+        field.shape[1:],
+        lambda *block: field.stored(times[block[0]], rows[block[1]], columns[block[2]]),
+        origin=round(field.pieces[0].grid.spacing, 3),
+    )
+
+
+def _check_values(fields: Mapping[str, Field]) -> None:
+    """A unit attribute that is absent, or was left behind by a conversion, shows in the values."""
+    possible = {"t2m": (150, 350), "d2m": (150, 350), "skt": (150, 370), "sp": (2e4, 1.2e5)}
+    possible |= {"lcc": (-0.1, 1.1), "tcc": (-0.1, 1.1)}
+    for name in possible.keys() & fields.keys():
+        field = fields[name]
+        first_hour = field[(0,) * (field.ndim - 2)]
+        values = first_hour[np.isfinite(first_hour)]
+        if len(values) and not possible[name][0] <= values.mean() <= possible[name][1]:
+            raise InputError(
+                f"{field.pieces[0].file}: {name} averages {values.mean():.4g} "
+                f"{standard_attrs(name, {})['units']}, which is impossible. "
+                "Correct its 'units' attribute."
+            )
+
+
+def _dataset(fields: Mapping[str, Field], grid: Grid, times: np.ndarray) -> xr.Dataset:
+    ds = xr.Dataset(
+        coords={
+            "time": times,
+            "latitude": ("latitude", grid.latitude, {"units": "degrees_north"}),
+            "longitude": ("longitude", grid.longitude, {"units": "degrees_east"}),
+        }
+    )
+    sizes = chunk_sizes(ds.coords)
+    variables = {}
+    for name, field in fields.items():
+        dims = AXES[-field.ndim :]
+        files = [repr((piece.file, piece.names)) for piece in field.pieces]
+        token = tokenize(files, field.storage, times, grid.latitude, grid.longitude)
+        array = da.from_array(
+            field,
+            chunks=tuple(sizes[dim] for dim in dims),
+            name=f"{name}-{token}",
+            fancy=False,
+            meta=np.empty((0,) * field.ndim, field.dtype),
+        )
+        attrs = field.pieces[0].attrs
+        storage = field.storage if accumulation.may_be_running(name, attrs) else "hourly"
+        variables[name] = (
+            dims,
+            array,
+            accumulation.mark(name, storage) | standard_attrs(name, attrs),
+        )
+    return ds.assign(variables)

@@ -1,0 +1,121 @@
+"""One variable across all its files, as an array that dask reads a chunk at a time."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fogmap.errors import InputError
+from fogmap.read.reanalysis import accumulation
+from fogmap.read.reanalysis.accumulation import Storage
+from fogmap.read.reanalysis.grid import Grid, Taps, resample
+from fogmap.read.reanalysis.layout import HOUR
+from fogmap.read.reanalysis.piece import Piece
+
+
+@dataclass(eq=False)
+class Field:
+    """Indexing it reads, decodes, joins, regrids and differences, all in one task."""
+
+    name: str
+    pieces: list[Piece]  # where they overlap, the first with a value wins
+    grid: Grid
+    times: np.ndarray | None
+    storage: Storage | None = None
+    inferred: bool = False  # whether `storage` rests on a sample, so that chunks must bear it out
+
+    dtype = np.dtype("float32")
+
+    def __post_init__(self) -> None:
+        # A coarser file of the same box stops short of its edge, by up to one cell.
+        self.taps = {
+            grid: grid.taps(self.grid, grid.spacing * (grid.spacing > 1.01 * self.grid.spacing))
+            for grid in {piece.grid for piece in self.pieces}
+        }
+        self.spans = np.array(
+            [(p.times.min(), p.times.max()) for p in self.pieces if p.times is not None]
+        )
+        hours = () if self.times is None else (len(self.times),)
+        self.shape = (*hours, len(self.grid.latitude), len(self.grid.longitude))
+        self.ndim = len(self.shape)
+
+    def __getitem__(self, key: tuple[Any, ...]) -> np.ndarray:
+        key = (*key, *[slice(None)] * (self.ndim - len(key)))
+        picks = [np.arange(size)[part] for size, part in zip(self.shape, key, strict=True)]
+        shape = [len(pick) for pick in picks if pick.ndim]
+        *hours, rows, columns = map(np.atleast_1d, picks)
+        if 0 in shape:
+            return np.empty(shape, self.dtype)
+        if self.times is None:
+            return self.stored(None, rows, columns).reshape(shape)
+        return self._amounts(self.times[hours[0]], rows, columns).reshape(shape)
+
+    def stored(self, times: np.ndarray | None, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Values as the files hold them, in the standard unit; NaN where they hold none."""
+        shape = (1 if times is None else len(times), len(rows), len(columns))
+        result = None
+        for piece in self.pieces[::-1] if times is None else self._pieces_near(times)[::-1]:
+            at, hours = _matches(times, piece.times)
+            taps = [
+                axis.at(picks)
+                for axis, picks in zip(self.taps[piece.grid], (rows, columns), strict=True)
+            ]
+            if not len(at) or any(axis.outside.all() for axis in taps):
+                continue
+            values = self._read(piece, hours, *taps)
+            if result is None and values.shape == shape:
+                result = values if values.flags.writeable else values.copy()
+                continue
+            if result is None:
+                result = np.full(shape, np.nan, self.dtype)
+            result[at] = np.where(np.isnan(values), result[at], values)
+        return np.full(shape, np.nan, self.dtype) if result is None else result
+
+    def _read(self, piece: Piece, hours: np.ndarray, rows: Taps, columns: Taps) -> np.ndarray:
+        inside = [np.flatnonzero(~taps.outside) for taps in (rows, columns)]
+        read = partial(piece.read, hours)
+        values = resample(read, rows.at(inside[0]), columns.at(inside[1]), self.name)
+        if not rows.outside.any() and not columns.outside.any():
+            return values
+        padded = np.full((len(values), len(rows.first), len(columns.first)), np.nan, self.dtype)
+        padded[:, inside[0][:, None], inside[1]] = values
+        return padded
+
+    def _pieces_near(self, times: np.ndarray) -> list[Piece]:
+        near = (self.spans[:, 0] <= times.max()) & (self.spans[:, 1] >= times.min())
+        return [self.pieces[index] for index in np.flatnonzero(near)]
+
+    def _amounts(self, times: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        values = self.stored(times, rows, columns)
+        if self.inferred:
+            self._check_storage(times, values)
+        if self.storage == "hourly":
+            return accumulation.without_negatives(self.name, values)
+        if self.storage == "running":
+            before = np.roll(values, 1, axis=0)
+            breaks = np.append(True, np.diff(times) != HOUR)
+            before[breaks] = self.stored(times[breaks] - HOUR, rows, columns)
+            first_hour = accumulation.starts_day(times)[:, None, None]
+            return accumulation.hourly_amounts(self.name, values, before, first_hour)
+        return values
+
+    def _check_storage(self, times: np.ndarray, values: np.ndarray) -> None:
+        verdict = accumulation.judge(self.name, times, values[:, ::4, ::4])
+        if verdict.sure and verdict.storage != self.storage:
+            files = ", ".join(str(piece.file) for piece in self._pieces_near(times)[:3])
+            raise InputError(
+                f"{files}: {self.name} is stored as '{verdict.storage}' here and as "
+                f"'{self.storage}' in other files. Open the two kinds separately, and join them "
+                "with xarray.concat."
+            )
+
+
+def _matches(wanted: np.ndarray | None, held: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the times that two axes share, in the first and in the second."""
+    if wanted is None or held is None:
+        return np.zeros(1, int), np.zeros(1, int)
+    order = np.argsort(held, kind="stable")
+    nearest = order[np.searchsorted(held, wanted, sorter=order).clip(max=len(held) - 1)]
+    shared = np.flatnonzero(held[nearest] == wanted)
+    return shared, nearest[shared]

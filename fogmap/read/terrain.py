@@ -1,0 +1,251 @@
+"""Terrain, which sets the grid and the CRS of a map."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+import fsspec
+import numpy as np
+import xarray as xr
+
+from fogmap.errors import InputError
+from fogmap.read.files import Paths, expand, is_zarr, naming
+from fogmap.read.reanalysis.variables import GRAVITY
+from fogmap.read.units import convert, convertible
+
+MAX_CELLS = 250_000_000
+MAX_SOURCE_CELLS = 100_000_000_000
+LOWEST, HIGHEST = -450.0, 9000.0  # past the Dead Sea and Everest lie only NoData codes
+
+_STRIP_CELLS = 4_000_000
+_DIMS = {"latitude": "y", "lat": "y", "northing": "y", "y": "y"}
+_DIMS |= {"longitude": "x", "lon": "x", "easting": "x", "x": "x"}
+_HEIGHT_NAMES = ("elevation", "dem", "height", "altitude", "orog", "z")
+_NETCDF = (".nc", ".nc4")
+_RASTERS = (".tif", ".tiff", ".hgt", ".asc", ".img", ".bil", ".dem", ".dt1", ".dt2", ".jp2")
+
+
+def open_dem(path: Paths, resolution: float | None = None) -> xr.DataArray:
+    """Read terrain as a DataArray (y, x) in metres, NaN where there is no map.
+
+    `path` is a raster that GDAL reads, or NetCDF, or a glob, folder or list of tiles. With
+    `resolution`, in the raster's own units, each cell is the mean by area of the terrain in it.
+    The files are read in strips, so they may be far larger than memory.
+    """
+    import rasterio
+
+    if resolution is not None and not 0 < resolution < np.inf:
+        raise InputError(f"resolution must be a positive number, not {resolution}.")
+    with rasterio.Env(GDAL_CACHEMAX=256_000_000):
+        tiles: dict[str, xr.DataArray] = {}
+        crs = None
+        for file in _tile_files(path):
+            with naming(file):
+                tiles[file] = _open_tile(file, crs)
+                crs = tiles[file].rio.crs
+        with naming(next(iter(tiles))):
+            y_edges, x_edges = _map_edges(list(tiles.values()), resolution)
+        heights = _mean_by_area(tiles, y_edges, x_edges)
+    if np.isnan(heights).all():
+        raise InputError(f"{path} holds no heights: every cell is NoData.")
+    y, x = ((edges[1:] + edges[:-1]) / 2 for edges in (y_edges, x_edges))
+    steps = (x_edges[1] - x_edges[0], y_edges[1] - y_edges[0])
+    return _dem(heights, y, x, steps, crs)
+
+
+def standardise_dem(dem: xr.DataArray | xr.Dataset) -> xr.DataArray:
+    """Give terrain that the user opened or built the form of `open_dem`, in its order of rows."""
+    dem = _georeferenced(dem)
+    _check_size(dem.size)
+    return _dem(_metres(dem), dem["y"].values, dem["x"].values, dem.rio.resolution(), dem.rio.crs)
+
+
+def _dem(
+    heights: np.ndarray, y: np.ndarray, x: np.ndarray, steps: tuple[float, float], crs: Any
+) -> xr.DataArray:
+    from rasterio import Affine
+
+    dem = xr.DataArray(heights, {"y": y, "x": x}, ("y", "x"), "elevation", {"units": "m"})
+    transform = Affine(steps[0], 0, x[0] - steps[0] / 2, 0, steps[1], y[0] - steps[1] / 2)
+    return dem.rio.write_crs(crs, inplace=True).rio.write_transform(transform, inplace=True)
+
+
+def _tile_files(path: Paths) -> list[str]:
+    """The rasters among the files, without the side files that come with them."""
+    files = expand(path)
+    rasters = [file for file in files if file.lower().endswith((*_RASTERS, ".zip"))]
+    tiles = []
+    for file in rasters or [file for file in files if file.lower().endswith(_NETCDF)] or files:
+        members = []
+        if file.lower().endswith(".zip") and "://" not in file:
+            with naming(file), zipfile.ZipFile(file) as archive:
+                members = [name for name in archive.namelist() if name.lower().endswith(_RASTERS)]
+        visible = [name for name in members if not PurePosixPath(name).name.startswith(".")]
+        tiles += [f"/vsizip/{file}/{name}" for name in visible] or [file]
+    return tiles
+
+
+def _open_tile(file: str, crs: Any) -> xr.DataArray:
+    """Not loaded, and in `crs` if one is given."""
+    import rasterio
+    import rioxarray
+    from rasterio.vrt import WarpedVRT
+
+    if is_zarr(file):
+        tile: Any = xr.open_dataset(file, engine="zarr", decode_coords="all", cache=False)
+    elif file.lower().endswith(_NETCDF):
+        tile = xr.open_dataset(fsspec.open(file).open(), decode_coords="all", cache=False)
+    else:
+        source = fsspec.open(file).open() if "://" in file else file
+        with warnings.catch_warnings():
+            # A raster with no position is refused below, in words that say what to do.
+            warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+            with rasterio.open(source) as raster:
+                if raster.crs and (
+                    not raster.transform.is_rectilinear or crs not in (None, raster.crs)
+                ):
+                    source = WarpedVRT(raster, crs=crs, dtype="float32", nodata=np.nan)
+                tile = rioxarray.open_rasterio(source, cache=False)
+    tile = _georeferenced(tile)
+    if crs is not None and tile.rio.crs != crs:
+        raise InputError("Its CRS is not that of the other tiles.")
+    return tile
+
+
+def _georeferenced(dem: xr.DataArray | xr.Dataset) -> xr.DataArray:
+    """The heights on even axes (y, x), with a CRS. No values are read."""
+    import rioxarray  # noqa: F401  (registers .rio)
+
+    if isinstance(dem, xr.Dataset):
+        dem = _height_variable(dem)
+    if not isinstance(dem, xr.DataArray):
+        raise InputError(
+            f"Terrain must be a DataArray, as from open_dem, not {type(dem).__name__}."
+        )
+    dims = {dim: _DIMS[str(dim).lower()] for dim in dem.dims if str(dim).lower() in _DIMS}
+    others = [dim for dim in dem.dims if dim not in dims]
+    if sorted(dims.values()) != ["x", "y"] or any(dem.sizes[dim] > 1 for dim in others):
+        raise InputError(
+            "Terrain must be one layer of heights on (y, x) or (latitude, longitude), "
+            f"but this has the dimensions {dict(dem.sizes)}."
+        )
+    geographic = any(str(dim).lower().startswith("lat") for dim in dims)
+    crs = dem.rio.crs or ("EPSG:4326" if geographic else None)
+    if crs is None or not set(dims) <= set(dem.coords):
+        raise InputError(
+            "The terrain has no CRS or no coordinates, so it cannot be placed. "
+            "Set a CRS with dem.rio.write_crs(...) or gdal_edit -a_srs."
+        )
+    dem = dem.squeeze(others, drop=True).rename(dims).transpose("y", "x")
+    dem = dem.assign_coords(y=_even(dem["y"].values), x=_even(dem["x"].values))
+    return dem.rio.write_crs(crs, inplace=True)
+
+
+def _height_variable(ds: xr.Dataset) -> xr.DataArray:
+    layers = [name for name in ds.data_vars if ds[name].ndim >= 2]
+    named = [name for name in layers if str(name).lower() in _HEIGHT_NAMES]
+    if len(named or layers) != 1:
+        raise InputError(f"Cannot tell which of {layers} is the terrain. Name it 'elevation'.")
+    return ds[(named or layers)[0]]
+
+
+def _even(axis: np.ndarray) -> np.ndarray:
+    even = np.linspace(float(axis[0]), float(axis[-1]), len(axis))
+    if len(axis) == 1:
+        return even
+    step, error = abs(even[1] - even[0]), np.abs(axis - even).max()
+    if not error < 0.02 * step + np.spacing(np.float32(np.abs(axis).max())) or step == 0:
+        raise InputError("The terrain's coordinates are not evenly spaced.")
+    return axis if axis.dtype == "float64" and error < 1e-6 * step else even
+
+
+def _metres(dem: xr.DataArray) -> np.ndarray:
+    stored, attrs = dem.values, dem.attrs
+    heights = stored.astype("float32")
+    for key in {"_FillValue", "missing_value", "nodata"} & attrs.keys():
+        heights[np.isin(stored, attrs[key])] = np.nan
+    heights *= attrs.get("scale_factor", 1)
+    heights += attrs.get("add_offset", 0)
+    unit = str(attrs.get("units") or "m")
+    geopotential = convertible(unit, "m2 s-2")
+    heights = heights / GRAVITY if geopotential else convert(heights, unit, "m")
+    if len(np.unique(heights[heights > HIGHEST])) > 3:
+        raise InputError(f"Heights pass {HIGHEST:.0f} m, so the terrain is not in metres.")
+    heights[(heights < LOWEST) | (heights > HIGHEST)] = np.nan
+    return heights
+
+
+def _check_size(cells: float) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"The map would have {cells:,.0f} cells, over the limit of {MAX_CELLS:,}. Pass a "
+            "coarser resolution, in the raster's own units (metres or degrees), or map it in parts."
+        )
+
+
+def _edges(tile: xr.DataArray, axis: str) -> np.ndarray:
+    step = tile.rio.resolution()["xy".index(axis)]
+    return tile[axis].values[0] + step * (np.arange(tile.sizes[axis] + 1) - 0.5)
+
+
+def _map_edges(tiles: Sequence[xr.DataArray], resolution: float | None) -> list[np.ndarray]:
+    """Cell edges that cover all the tiles, from the north-west corner."""
+    if sum(tile.size for tile in tiles) > MAX_SOURCE_CELLS:
+        raise InputError(f"The terrain has over {MAX_SOURCE_CELLS:,} cells. Crop or coarsen it.")
+    starts, steps, counts = [], [], []
+    for axis, direction in (("y", -1), ("x", 1)):
+        edges = [direction * _edges(tile, axis) for tile in tiles]
+        step = resolution or min(abs(one[-1] - one[0]) / (len(one) - 1) for one in edges)
+        start, end = min(one.min() for one in edges), max(one.max() for one in edges)
+        starts.append(direction * start)
+        steps.append(direction * step)
+        counts.append((end - start) / step)
+    if max(counts) < 0.99:
+        raise InputError(
+            f"A resolution of {resolution:g} is wider than the terrain. It is in the raster's "
+            f"own units, in which a cell is now {abs(tiles[0].rio.resolution()[0]):g} wide."
+        )
+    sizes = np.ceil(np.array(counts) - 0.01).clip(1)
+    _check_size(sizes.prod())
+    return [a + step * np.arange(n + 1) for a, step, n in zip(starts, steps, sizes, strict=True)]
+
+
+def _mean_by_area(
+    tiles: dict[str, xr.DataArray], y_edges: np.ndarray, x_edges: np.ndarray
+) -> np.ndarray:
+    """GDAL's own averaging would mix in undeclared NoData, and stop at the edge of each tile."""
+    total, area = np.zeros((2, len(y_edges) - 1, len(x_edges) - 1), "float32")
+    for file, tile in tiles.items():
+        down, across = _overlaps(_edges(tile, "y"), y_edges), _overlaps(_edges(tile, "x"), x_edges)
+        with naming(file), tile:
+            for strip in _strips(tile):
+                heights = _metres(tile[strip])
+                known = np.isfinite(heights)
+                rows = np.unique(down[strip].indices)
+                weights = down[strip][:, rows].T
+                total[rows] += weights @ np.where(known, heights, 0) @ across
+                area[rows] += weights @ known.astype("float32") @ across
+    with np.errstate(invalid="ignore"):
+        return np.divide(total, area, out=total)
+
+
+def _strips(tile: xr.DataArray) -> Iterator[slice]:
+    rows = max(1, _STRIP_CELLS // tile.sizes["x"])
+    return (slice(start, start + rows) for start in range(0, tile.sizes["y"], rows))
+
+
+def _overlaps(source: np.ndarray, target: np.ndarray) -> Any:
+    """A sparse matrix of the share of each target cell that each source cell covers."""
+    from scipy import sparse
+
+    positions = (source - target[0]) / (target[1] - target[0])
+    cuts = np.union1d(positions.clip(0, len(target) - 1), np.arange(len(target)))
+    middles, shares = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
+    step = positions[1] - positions[0]
+    cells = np.floor((middles - positions[0]) / step).astype(int)
+    # Slivers come from inexact coordinates, and would carry heights a cell out to sea.
+    real = (cells >= 0) & (cells < len(source) - 1) & (shares > 0.01 * min(1, abs(step)))
+    entries = (shares[real].astype("float32"), (cells[real], middles[real].astype(int)))
+    return sparse.csr_array(entries, shape=(len(source) - 1, len(target) - 1))
