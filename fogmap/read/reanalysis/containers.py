@@ -1,25 +1,23 @@
-"""Opening weather files by what their first bytes say they are: NetCDF, GRIB, ZIP or Zarr."""
+"""Finding weather files by what their first bytes say they are, and getting at those bytes."""
 
 import os
 import shutil
 import tempfile
 import weakref
 import zipfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 import fsspec
-import xarray as xr
 
 from fogmap.errors import InputError
 from fogmap.read.files import Paths, as_list, expand, is_zarr, naming
 
 MAX_UNPACKED_BYTES = 20 * 10**9
-OPEN_FILES = 32
 
-_KINDS = {b"\x89HDF": "hdf", b"CDF\x01": "classic", b"CDF\x02": "classic", b"CDF\x05": "cdf5"}
+_KINDS = {b"\x89HDF": "hdf", b"CDF\x01": "classic", b"CDF\x02": "classic"}
 _KINDS |= {b"GRIB": "grib", b"PK\x03\x04": "zip"}
 _WEATHER_SUFFIXES = {".nc", ".nc4", ".netcdf", ".grib", ".grib1", ".grib2", ".grb", ".grb2", ".zip"}
 
@@ -36,9 +34,13 @@ class File:
     def __str__(self) -> str:
         return f"{self.url} ({self.member})" if self.member else self.url
 
-    def current(self) -> "File":
-        """Unequal to this one if the file was rewritten, so that no stale handle is used."""
-        return replace(self, version=_version(self.url))
+    @property
+    def remote(self) -> bool:
+        return "://" in self.url
+
+    def check_unchanged(self) -> None:
+        if self.kind != "zarr" and _version(self.url) != self.version:
+            raise InputError("The file has changed since it was opened.")
 
 
 class LocalCopy:
@@ -46,15 +48,15 @@ class LocalCopy:
 
     def __init__(self, file: File) -> None:
         self.path = file.url
-        if file.member or "://" in file.url:
+        if file.member or file.remote:
             descriptor, self.path = tempfile.mkstemp(prefix="fogmap-")
             weakref.finalize(self, Path(self.path).unlink)
-            with os.fdopen(descriptor, "wb") as copy, _open(file.url) as stream:
-                source = zipfile.ZipFile(stream).open(file.member) if file.member else stream
+            with os.fdopen(descriptor, "wb") as copy, open_bytes(file.url) as stream:
+                source = zipfile.Path(stream, file.member).open("rb") if file.member else stream
                 shutil.copyfileobj(source, copy)
 
 
-local_copy = lru_cache(OPEN_FILES)(LocalCopy)
+local_copy = lru_cache(32)(LocalCopy)
 
 
 def find(paths: Paths) -> list[File]:
@@ -68,34 +70,9 @@ def find(paths: Paths) -> list[File]:
     return list(dict.fromkeys(files))
 
 
-def open_dataset(file: File) -> xr.Dataset:
-    """A NetCDF file or Zarr store, decoded but not loaded."""
-    options: dict = {"cache": False, "decode_timedelta": False}
-    if file.kind == "zarr":
-        return xr.open_dataset(file.url, engine="zarr", consolidated=_consolidated(file), **options)
-    if file.kind == "hdf" and not file.member:
-        return xr.open_dataset(_open(file.url), engine="h5netcdf", **options)
-    copy = local_copy(file)
-    if file.kind == "hdf":
-        return xr.open_dataset(_open(copy.path), engine="h5netcdf", **options)
-    # The netCDF library reads zeros past the end of a cut-off classic file; scipy refuses it.
-    engine = "scipy" if file.kind == "classic" else "netcdf4"
-    ds = xr.open_dataset(copy.path, engine=engine, **options)
-    stored = sum(one.size * one.encoding["dtype"].itemsize for one in ds.data_vars.values())
-    if stored > Path(copy.path).stat().st_size:
-        raise InputError("The file is cut off.")
-    ds.encoding["local_copy"] = copy  # keeps it on disk for as long as it is open
-    return ds
-
-
-def _consolidated(file: File) -> bool | None:
-    """Listing is cheap on a local disk, where xarray's warning about it would be noise."""
-    return None if "://" in file.url else False
-
-
-def _open(url: str) -> IO[bytes]:
+def open_bytes(url: str) -> IO[bytes]:
     filesystem, path = fsspec.url_to_fs(url)
-    return filesystem.open(path, "rb")
+    return filesystem.open(path, "rb", block_size=2**20)  # object stores read far ahead otherwise
 
 
 def _version(url: str) -> str:
@@ -108,7 +85,7 @@ def _identify(url: str) -> list[File]:
     with naming(url):
         if is_zarr(url):
             return [File(url, "zarr", _version(url))]
-        with _open(url) as stream:
+        with open_bytes(url) as stream:
             kind = _kind(url, stream)
             kinds = _members(stream) if kind == "zip" else {None: kind}
         return [File(url, kind, _version(url), member) for member, kind in kinds.items() if kind]
@@ -130,6 +107,8 @@ def _members(stream: IO[bytes]) -> dict[str | None, str | None]:
 
 def _kind(name: str, stream: IO[bytes]) -> str | None:
     start = stream.read(4)
+    if start == b"CDF\x05":
+        raise InputError("NetCDF in the CDF-5 format is not read. Convert it with nccopy -k nc4.")
     if start not in _KINDS and PurePosixPath(name).suffix.lower() in _WEATHER_SUFFIXES:
         state = "not NetCDF, GRIB or ZIP" if start else "empty"
         raise InputError(f"{PurePosixPath(name).name} is {state}. Download it again.")

@@ -48,7 +48,7 @@ def open_reanalysis(
         ``"hourly"`` or ``"running"``, or one for each variable, where the values cannot tell.
     """
     names = stored_to_short(variables)
-    pieces = _by_variable(scan(find(paths), tuple(names.items())))
+    pieces = _by_variable([piece for file in find(paths) for piece in scan(file, names)])
     if unmatched := [stored for stored, short in names.items() if short not in pieces]:
         raise InputError(f"No file has {unmatched}. The variables found are {sorted(pieces)}.")
     held = {name: _times(group) for name, group in pieces.items() if group[0].times is not None}
@@ -68,7 +68,7 @@ def open_reanalysis(
     _settle_storage(fields, held, accumulations)
     _check_values(fields)
     sources = sorted({piece.source for piece in pieces[leader] if piece.source})
-    ds = _dataset(fields, fields[leader].grid, times)
+    ds = _dataset(fields, fields[leader].grid, times, names)
     return ds.assign_attrs(source="; ".join(sources) or UNNAMED_SOURCE)
 
 
@@ -152,7 +152,9 @@ def _check_values(fields: Mapping[str, Field]) -> None:
             )
 
 
-def _dataset(fields: Mapping[str, Field], grid: Grid, times: np.ndarray) -> xr.Dataset:
+def _dataset(
+    fields: Mapping[str, Field], grid: Grid, times: np.ndarray, names: Mapping[str, str]
+) -> xr.Dataset:
     ds = xr.Dataset(
         coords={
             "time": times,
@@ -164,8 +166,8 @@ def _dataset(fields: Mapping[str, Field], grid: Grid, times: np.ndarray) -> xr.D
     variables = {}
     for name, field in fields.items():
         dims = AXES[-field.ndim :]
-        files = [repr((piece.file, piece.names)) for piece in field.pieces]
-        token = tokenize(files, field.storage, times, grid.latitude, grid.longitude)
+        files = [repr(piece.file) for piece in field.pieces]
+        token = tokenize(files, names, field.storage, times, grid.latitude, grid.longitude)
         array = da.from_array(
             field,
             chunks=tuple(sizes[dim] for dim in dims),

@@ -5,17 +5,18 @@ which takes several times as long over a scan, each worker would repeat it.
 """
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from xarray.core import indexing
 
 from fogmap.errors import InputError, import_extra
 from fogmap.read.reanalysis.containers import File, local_copy
 from fogmap.read.reanalysis.layout import AXES
+from fogmap.read.reanalysis.lazy import lazy_array
 
 _NEAR_SURFACE = {"surface", "heightAboveGround", "meanSea", "cloudBase", "lowCloudLayer"}
 _NEAR_SURFACE |= {"entireAtmosphere", "atmosphere", "depthBelowLandLayer", "unknown"}
@@ -60,34 +61,25 @@ def _dataset(
     file: File, name: str, unit: str, latitude: np.ndarray, longitude: np.ndarray, rows: np.ndarray
 ) -> xr.Dataset:
     times = pd.to_datetime((rows[:, 0] * 10_000 + rows[:, 1]).astype(str), format="%Y%m%d%H%M")
-    array = _Messages(file, rows[:, 2:].copy(), (len(times), len(latitude), len(longitude)))
+    shape = (len(times), len(latitude), len(longitude))
+    array = lazy_array(partial(_read, file, rows[:, 2:].copy(), shape[1:]), shape, "float32")
     return xr.Dataset(
-        {name: (AXES, indexing.LazilyIndexedArray(array), {"units": unit})},
+        {name: (AXES, array, {"units": unit})},
         {"time": times, "latitude": latitude, "longitude": longitude},
     )
 
 
-class _Messages(xr.backends.BackendArray):
-    dtype = np.dtype("float32")
-
-    def __init__(self, file: File, extents: np.ndarray, shape: tuple[int, int, int]) -> None:
-        self.file, self.extents, self.shape = file, extents, shape
-
-    def __getitem__(self, key: indexing.ExplicitIndexer) -> np.ndarray:
-        support = indexing.IndexingSupport.BASIC
-        return indexing.explicit_indexing_adapter(key, self.shape, support, self._read)
-
-    def _read(self, key: tuple) -> np.ndarray:
-        eccodes = import_extra("eccodes", "grib")
-        extents = self.extents[key[0]]
-        fields = []
-        copy = local_copy(self.file)
-        with Path(copy.path).open("rb") as stream:
-            for offset, length in np.atleast_2d(extents):
-                stream.seek(offset)
-                message = eccodes.codes_new_from_message(stream.read(length))
-                eccodes.codes_set(message, "missingValue", 1e30)  # 9999 is a possible height
-                field = eccodes.codes_get_values(message).reshape(self.shape[1:])[key[1:]]
-                eccodes.codes_release(message)
-                fields.append(np.where(field == 1e30, np.nan, field).astype(self.dtype))
-        return np.stack(fields) if extents.ndim == 2 else fields[0]
+def _read(file: File, extents: np.ndarray, grid: tuple[int, int], key: tuple) -> np.ndarray:
+    eccodes = import_extra("eccodes", "grib")
+    wanted = extents[key[0]]
+    fields = []
+    copy = local_copy(file)
+    with Path(copy.path).open("rb") as stream:
+        for offset, length in np.atleast_2d(wanted):
+            stream.seek(offset)
+            message = eccodes.codes_new_from_message(stream.read(length))
+            eccodes.codes_set(message, "missingValue", 1e30)  # the default, 9999, is a height
+            field = eccodes.codes_get_values(message).reshape(grid)[key[1:]]
+            eccodes.codes_release(message)
+            fields.append(np.where(field == 1e30, np.nan, field).astype("float32"))
+    return np.stack(fields) if wanted.ndim == 2 else fields[0]

@@ -1,9 +1,7 @@
 """One variable in one file: what is known without its values, and how to read them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -11,92 +9,75 @@ import xarray as xr
 
 from fogmap.errors import InputError, warn
 from fogmap.read.files import naming
-from fogmap.read.reanalysis.containers import OPEN_FILES, File, open_dataset
+from fogmap.read.reanalysis.containers import File
 from fogmap.read.reanalysis.grib import open_grib
 from fogmap.read.reanalysis.grid import Grid
 from fogmap.read.reanalysis.layout import AXES, tidy
-from fogmap.read.reanalysis.variables import is_standard, standard_values, witnesses
-
-Names = tuple[tuple[str, str], ...]
-
-_opening = Lock()
+from fogmap.read.reanalysis.netcdf import open_netcdf
+from fogmap.read.reanalysis.variables import ingredients, is_standard, standard_values
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
     file: File
     name: str
-    attrs: dict[Hashable, Any]
+    variables: dict[str, xr.Variable]  # not loaded: this one, and what else its values need
     grid: Grid
     times: np.ndarray | None  # None for what does not change, such as terrain
     source: str | None
     preliminary: bool
-    names: Names
-    scanned: xr.Dataset | None  # GRIB only: opening it again would mean another scan
+
+    @property
+    def attrs(self) -> dict[Hashable, Any]:
+        return self.variables[self.name].attrs
 
     def read(self, hours: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Values in the standard unit, at these positions in the file."""
+        block = dict(zip(AXES, map(_as_slice, (hours, rows, columns)), strict=True))
         with naming(self.file):
-            ds = self._dataset()
-            block = dict(zip(AXES, map(_as_slice, (hours, rows, columns)), strict=True))
-            variable = ds.variables[self.name]
-            if is_standard(self.name, variable):
-                variable = variable.isel(block, missing_dims="ignore")
-            else:
-                ds = ds[[self.name, *witnesses(ds, self.name)]].isel(block, missing_dims="ignore")
-                variable = standard_values(ds.load(), self.name)
-            return variable.values.astype("float32", copy=False).reshape(-1, *variable.shape[-2:])
-
-    def _dataset(self) -> xr.Dataset:
-        if (file := self.file.current()) != self.file and self.scanned is not None:
-            raise InputError("The file has changed since it was opened.")
-        if self.scanned is not None:
-            return self.scanned
-        with _opening:
-            ds = _open_tidy(file, self.names)
-        if self.times is not None and not np.array_equal(ds.variables["time"].values, self.times):
-            raise InputError("The file has changed since it was opened.")
-        return ds
+            self.file.check_unchanged()
+            loaded = {
+                name: variable.isel(block, missing_dims="ignore").compute()
+                for name, variable in self.variables.items()
+            }
+            values = standard_values(loaded, self.name).values
+        return values.astype("float32", copy=False).reshape(-1, len(rows), len(columns))
 
 
-def scan(files: list[File], names: Names) -> list[Piece]:
-    _open_tidy.cache_clear()  # a Zarr store can change without showing it
-    pieces = []
-    for file in files:
-        with naming(file):
-            pieces += _pieces(file, names)
-    return pieces
+def scan(file: File, names: Mapping[str, str]) -> list[Piece]:
+    with naming(file):
+        pieces = [piece for ds in _open(file) for piece in _pieces(file, tidy(ds, names))]
+        if not pieces:
+            raise InputError("It has no single-level variable on a latitude-longitude grid.")
+        return pieces
 
 
-def _pieces(file: File, names: Names) -> list[Piece]:
-    grib = file.kind == "grib"
-    datasets = [tidy(ds, dict(names)) for ds in open_grib(file)] if grib else []
+def _open(file: File) -> list[xr.Dataset]:
+    if file.kind == "zarr":
+        # Listing is cheap on a local disk, where xarray's warning about it would be noise.
+        consolidated = None if file.remote else False
+        return [xr.open_zarr(file.url, chunks=None, consolidated=consolidated)]
+    return open_grib(file) if file.kind == "grib" else [open_netcdf(file)]
+
+
+def _pieces(file: File, ds: xr.Dataset) -> list[Piece]:
+    grid = Grid.of(ds)
+    times = ds.variables["time"].values if "time" in ds.dims else None
+    source = str(ds.attrs["source"]) if "source" in ds.attrs else None
+    preliminary = "expver" in ds and bool(np.isin(ds["expver"].values, (5, "0005")).any())
     pieces, left_out = [], []
-    for ds in datasets if grib else [_open_tidy(file, names)]:
-        grid = Grid.of(ds)
-        times = ds.variables["time"].values if "time" in ds.dims else None
-        source = str(ds.attrs["source"]) if "source" in ds.attrs else None
-        preliminary = "expver" in ds and bool((ds["expver"].values.astype(int) != 1).any())
-        for name in map(str, ds.data_vars):
-            variable = ds.variables[name]
-            dims = tuple(dim for dim in variable.dims if dim != "expver")
-            if dims in (AXES, AXES[1:]):
-                is_standard(name, variable)  # refuses an unknown unit now, not hours into a job
-                own_times = times if "time" in dims else None
-                about = (variable.attrs, grid, own_times, source, preliminary, names)
-                pieces.append(Piece(file, name, *about, ds if grib else None))
-            elif set(AXES[1:]) < set(dims):
-                left_out.append(name)
-    if not pieces:
-        raise InputError("It has no single-level variable on a grid of latitude and longitude.")
+    for name in map(str, ds.data_vars):
+        dims = tuple(dim for dim in ds.variables[name].dims if dim != "expver")
+        if dims in (AXES, AXES[1:]):
+            is_standard(name, ds.variables[name])  # refuses an unknown unit now, not mid-job
+            own_times = times if "time" in dims else None
+            variables = ingredients(ds, name)
+            pieces.append(Piece(file, name, variables, grid, own_times, source, preliminary))
+        elif set(AXES[1:]) < set(dims):
+            left_out.append(name)
     if left_out:
         warn(f"{file}: left out, as they have levels or members: {', '.join(left_out)}.")
     return pieces
-
-
-@lru_cache(OPEN_FILES)
-def _open_tidy(file: File, names: Names) -> xr.Dataset:
-    return tidy(open_dataset(file), dict(names))
 
 
 def _as_slice(positions: np.ndarray) -> slice | np.ndarray:

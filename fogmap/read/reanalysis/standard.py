@@ -12,11 +12,11 @@ from fogmap.read.reanalysis.layout import AXES, HOUR, tidy, unwrapped
 from fogmap.read.reanalysis.variables import (
     UNITS,
     UNNAMED_SOURCE,
+    ingredients,
     is_rate,
     is_standard,
     standard_attrs,
     standard_values,
-    witnesses,
 )
 
 
@@ -73,8 +73,8 @@ def _standard_variable(ds: xr.Dataset, name: str) -> xr.Variable:
     if is_rate(name, variable.attrs):
         attrs |= accumulation.mark(name, "hourly")
     if not is_standard(name, variable):
-        needed = {one: _lazy(ds.variables[one], ds) for one in [name, *witnesses(ds, name)]}
-        variable = standard_values(ds.assign(needed), name).astype("float32")
+        needed = {key: _lazy(one, ds) for key, one in ingredients(ds, name).items()}
+        variable = standard_values(needed, name).astype("float32")
     # The packing of one file does not fit the values of another, nor converted ones.
     variable.encoding = {}
     variable.attrs = attrs
@@ -83,7 +83,7 @@ def _standard_variable(ds: xr.Dataset, name: str) -> xr.Variable:
 
 def _lazy(variable: xr.Variable, ds: xr.Dataset) -> xr.Variable:
     """Arithmetic would otherwise load a file that was opened without dask."""
-    if variable.chunks:
+    if variable.chunks or variable.ndim < 2:
         return variable.copy(deep=False)
     sizes = chunk_sizes(ds.coords)
     return variable.chunk({dim: sizes.get(dim, -1) for dim in variable.dims})

@@ -92,31 +92,34 @@ def standard_attrs(name: str, attrs: Mapping[Hashable, object]) -> dict[Hashable
     return kept
 
 
-def standard_values(ds: xr.Dataset, name: str) -> xr.Variable:
+def ingredients(ds: xr.Dataset, name: str) -> dict[str, xr.Variable]:
+    """What `standard_values` needs for one variable."""
+    # Another variable tells an hour with no cloud base from an hour with no data.
+    witness = [other for other in ("lcc", "tcc", "t2m") if name == "cbh" and other in ds][:1]
+    versions = ["expver"] if "expver" in ds.dims else []
+    return {one: ds.variables[one].to_base_variable() for one in (name, *witness, *versions)}
+
+
+def standard_values(variables: Mapping[str, xr.Variable], name: str) -> xr.Variable:
     """One variable in its standard unit, each value worked out from its own time and place."""
-    variable = _final_over_preliminary(ds, name)
-    attrs = ds.variables[name].attrs
+    variable = _final_over_preliminary(variables, name)
+    attrs = variables[name].attrs
     if name in UNITS:
         variable = variable.copy(data=_in_unit(name, variable.data, attrs))
     if name == "cbh" and _FILLED not in attrs:
         clear = variable.isnull()
-        for witness in witnesses(ds, name):
-            clear = clear & _final_over_preliminary(ds, witness).notnull()
+        for witness in variables.keys() - {name, "expver"}:
+            clear = clear & _final_over_preliminary(variables, witness).notnull()
         variable = variable.where(~clear, NO_CLOUD_BASE)
     return variable
 
 
-def witnesses(ds: xr.Dataset, name: str) -> list[str]:
-    """The variable, if any, that tells an hour with no cloud base from an hour with no data."""
-    return [cover for cover in ("lcc", "tcc", "t2m") if name == "cbh" and cover in ds][:1]
-
-
-def _final_over_preliminary(ds: xr.Dataset, name: str) -> xr.Variable:
+def _final_over_preliminary(variables: Mapping[str, xr.Variable], name: str) -> xr.Variable:
     """Legacy downloads keep ERA5 (expver 1) and ERA5T (expver 5) side by side."""
-    variable = ds.variables[name]
+    variable = variables[name]
     if "expver" not in variable.dims:
         return variable
-    merged, *others = (variable.isel(expver=index) for index in np.argsort(ds["expver"].values))
+    merged, *others = (variable.isel(expver=at) for at in np.argsort(variables["expver"].values))
     for other in others:
         merged = merged.fillna(other)
     return merged
