@@ -1,0 +1,188 @@
+"""Any other table, of values or of METAR text: its format is worked out from its header."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from fogmap.errors import InputError, warn
+from fogmap.read.stations import metar, present_weather, times
+from fogmap.read.stations.cells import bad_cell, decode, labels, numbers
+from fogmap.read.stations.formats.format import Format, Reports, quiet_where_blank
+from fogmap.read.stations.headers import ZONE, Column, find_columns
+from fogmap.read.stations.tables import Table, key
+from fogmap.read.stations.variables import POSITION, VARIABLES, WEATHER
+from fogmap.read.units import convertible
+
+_WHEN = ("time", "date", "year", "month", "day", "hour", "minute")
+_TEXT = ("station", "name", "time", "date", "hour", "present_weather", "metar")
+_USUALLY_BARE = ("relative_humidity", "wind_direction", *POSITION)
+# A header without a unit is taken at its word only if its larger values lie in this range.
+_BELIEVABLE = {
+    "visibility": (200, np.inf),
+    "tp": (0, 0.09),
+    "ssrd": (2000, np.inf),
+    "cbh": (15, np.inf),
+    "relative_humidity": (1.5, 105),
+} | {name: WEATHER[name][1:] for name in ("t2m", "d2m", "skt", "sp", "msl", "tcc")}
+_WEATHER_CODES = {"ww": present_weather.MANNED, "wawa": present_weather.AUTOMATIC}
+
+
+def describe(table: Table, chosen: Mapping[str, str], units: Mapping[str, str]) -> Format | None:
+    """The table's format, or None if its header does not name a time and some weather."""
+    found = find_columns(table.header, chosen)
+    if text := found.get("metar") or _columns_of_metar(table):
+        # Columns derived from the reports may have been rounded, so the text is the source.
+        found = {name: found[name] for name in found if name not in WEATHER or name in chosen}
+        found["metar"] = text
+    if found.keys().isdisjoint(_WHEN) or found.keys().isdisjoint([*WEATHER, "metar"]):
+        return None
+    if absent := [header for name, header in chosen.items() if name not in found]:
+        raise InputError(f"there is no column '{absent[0]}', which columns (--columns) names.")
+    columns = {name: _only(name, rivals) for name, rivals in found.items()}
+    if columns.keys().isdisjoint(["visibility", "metar"]):
+        problem = "no column is known as visibility. Name it in columns (--columns visibility=...)."
+        if any(name.startswith("vis") for name in table.keys):
+            raise InputError(problem)
+        warn(f"{table.name}: {problem}")
+    measured = [name for name in columns if name in VARIABLES and name != "present_weather"]
+    stated = {name: _stated_unit(name, columns[name], units) for name in measured}
+    return Format(
+        signature=(),
+        quantities={
+            name: (columns[name].key, stated[name] or VARIABLES[name].units) for name in measured
+        },
+        quirks=partial(_quirks, columns, [name for name in measured if not stated[name]]),
+        codes=[column.key for column in columns.values()],
+        text=[columns[name].key for name in _TEXT if name in columns],
+    )
+
+
+def _columns_of_metar(table: Table) -> list[Column]:
+    return [
+        Column(header, None)
+        for i, header in enumerate(table.header)
+        if any(metar.REPORT.search(row[i]) for row in table.sample if i < len(row))
+        and not metar.REPORT.search(header)
+    ][:1]
+
+
+def _only(name: str, rivals: list[Column]) -> Column:
+    if name in _WHEN:  # of a local and a UTC time, the one that needs no more information
+        return min(rivals, key=lambda column: (column.rank, "utc" not in column.key))
+    if name in WEATHER and len(rivals) > 1 and (rivals[0].rank > 0 or rivals[1].rank == 0):
+        raise InputError(
+            f"both '{rivals[0].header}' and '{rivals[1].header}' could be {name}. "
+            f"Choose one in columns (--columns {name}=...)."
+        )
+    return rivals[0]
+
+
+def _stated_unit(name: str, column: Column, units: Mapping[str, str]) -> str | None:
+    """The unit that the user or the header gives; None where the header implies fogmap's own."""
+    given = {key(target): unit for target, unit in units.items()}
+    unit = given.get(name) or given.get(column.key) or column.unit
+    if name in ("longitude", "latitude"):
+        return "degrees"  # their brackets hold "x", "y" or "east"
+    if unit is None and (column.rank == 0 or name in _USUALLY_BARE):
+        return None
+    if unit is None or not convertible(unit, VARIABLES[name].units):
+        problem = f"is in '{unit}', which is no known unit of {name}" if unit else "has no unit"
+        raise _needs_unit(name, column, problem)
+    return unit
+
+
+def _needs_unit(name: str, column: Column, problem: str) -> InputError:
+    example = {"visibility": "km", "tp": "mm", "sp": "hPa", "msl": "hPa"}.get(
+        name, VARIABLES[name].units.replace("K", "degC").replace(" s-1", "/s")
+    )
+    return InputError(
+        f"column '{column.header}' {problem}. "
+        f"Give its unit in the header or in units (such as --units {name}={example})."
+    )
+
+
+def _quirks(
+    columns: dict[str, Column], bare: list[str], table: Table, keyed: pd.DataFrame, reports: Reports
+) -> Reports:
+    cells = {name: keyed[column.key] for name, column in columns.items()}
+    for name in bare:
+        _check_believable(name, columns[name], reports[name])
+    if "metar" in cells:
+        reports = metar.decode_metar(cells["metar"]) | reports
+    if "name" in cells:
+        reports["name"] = labels(cells["name"])
+    if "station" in cells:
+        reports["station"] = labels(cells["station"])
+    elif "metar" in cells:  # a garbled report belongs to the station of its neighbours
+        reports["station"] = pd.Series(reports["station"], dtype=object).ffill().bfill().to_numpy()
+    else:
+        reports["station"] = reports.get("name", PurePath(table.name).name.split(".")[0])
+    reports["time"] = _time(cells)
+    zones = (columns[name].unit or "" for name in _WHEN if name in columns)
+    reports["zone"] = next(filter(ZONE.fullmatch, zones), "").upper()
+    if "present_weather" in cells:
+        reports["present_weather"] = _weather(cells["present_weather"], reports)
+    for name in cells.keys() & {"special", "suspect"}:
+        reports[name] = decode(cells[name], lambda text: text.lower() in ("true", "1"), False)
+    if "day_offset" in cells:
+        reports["day_offset"] = numbers(cells["day_offset"])
+    for name in columns.keys() & {"tp", "ssrd"}:
+        if columns[name].rank > 0 and not _is_hourly(reports["time"]):
+            warn(f"{table.name}: '{columns[name].header}' is left out, as the rows are not hourly.")
+            del reports[name]
+    return reports
+
+
+def _check_believable(name: str, column: Column, values: np.ndarray) -> None:
+    low, high = _BELIEVABLE.get(name, (-np.inf, np.inf))
+    positive = values[(values > 0) & np.isfinite(values)]
+    if len(positive) and not low <= (large := np.quantile(positive, 0.9)) <= high:
+        unit = VARIABLES[name].units
+        raise _needs_unit(name, column, f"has no unit, and {large:.4g} is unlikely in '{unit}'")
+
+
+def _time(cells: dict[str, pd.Series]) -> pd.DatetimeIndex:
+    clock = cells.get("time", cells.get("hour"))
+    if "time" in cells and not re.fullmatch(r"\d\d?(:\d\d){0,2}( ?[AP]M)?|\d{3,4}", _first(clock)):
+        return times.parse(cells["time"])
+    if "date" in cells and clock is None:
+        return times.parse(cells["date"])
+    if clock is None or not ("date" in cells or cells.keys() >= {"year", "month", "day"}):
+        raise InputError("a date and a time of day are needed. Name them in columns (--columns).")
+    if "date" in cells:
+        days = times.dates(cells["date"]).normalize()
+    else:
+        days = times.from_parts(pd.DataFrame(cells), "year", "month", "day")
+    if ":" in _first(clock):
+        return times.parse((days.astype(str) + " " + clock.astype(str)).rename(clock.name))
+    minutes = times.clock(cells["minute"], 1) if "minute" in cells else np.timedelta64(0, "s")
+    return days + times.clock(clock) + minutes
+
+
+def _first(cells: pd.Series | None) -> str:
+    return "" if cells is None else str(cells.iloc[0]).strip()
+
+
+def _is_hourly(time: pd.DatetimeIndex) -> bool:
+    steps = np.diff(np.unique(time.values)) / np.timedelta64(1, "h")
+    return len(steps) == 0 or abs(np.median(steps) - 1) < 0.1
+
+
+def _weather(cells: pd.Series, reports: Reports) -> np.ndarray:
+    if cells.name in _WEATHER_CODES:
+        return present_weather.from_codes(numbers(cells), _WEATHER_CODES[str(cells.name)])
+    is_number = decode(cells, lambda text: text.replace(".", "").isdigit(), blank=False)
+    if not is_number.any():
+        flags = decode(
+            cells, lambda t: present_weather.from_metar(t) | present_weather.from_words(t)
+        )
+        return quiet_where_blank(flags, reports["station"], reports)
+    flags = numbers(cells)
+    if cells.name != "present_weather" or (flags > WEATHER["present_weather"].highest).any():
+        problem = "is from an unknown code table. Call the column ww (WMO 4677) or wawa (WMO 4680)"
+        raise bad_cell(cells, is_number, problem)
+    return flags

@@ -1,0 +1,28 @@
+"""What NOAA's two hourly archives, ISD and GHCNh, have in common."""
+
+import numpy as np
+import pandas as pd
+
+from fogmap.read.stations import metar, present_weather
+from fogmap.read.stations.formats.format import Reports, first_known, quiet_where_blank
+
+SUSPECT_OR_WRONG = ("2", "3", "6", "7")
+
+
+def is_extra(report_type: str) -> bool:
+    """Specials, and summaries of the day or month."""
+    return report_type.replace("-", "").startswith(("FM16", "SAOSP", "SOD", "SOM"))
+
+
+def with_weather(reports: Reports, coded: list[np.ndarray], remarks: pd.Series | None) -> Reports:
+    """Weather and cloud from the METAR in the remarks where there is one, else from the codes."""
+    if coded:
+        flags = present_weather.combine(*coded)
+        reports["present_weather"] = quiet_where_blank(flags, reports["station"], reports)
+    if remarks is not None:
+        text = metar.decode_metar(remarks)
+        for name in ("present_weather", "cbh", "tcc"):
+            reports[name] = first_known(text[name], reports.get(name, np.nan))
+        # CAVOK is often stored as no visibility at all.
+        reports["visibility"] = first_known(reports["visibility"], text["visibility"])
+    return reports

@@ -1,0 +1,155 @@
+"""The observation in METAR text, without its trend or remarks.
+
+Years of reports hold few distinct groups. Each is decoded once, and the rest is array work.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from fogmap.read.stations import present_weather
+from fogmap.read.stations.variables import CLEAR_VISIBILITY, NO_CLOUD_BASE
+from fogmap.read.units import convert
+
+REPORT = re.compile(r"\b[A-Z][A-Z0-9]{3} \d{6}Z ")
+# The middle of each amount's range of eighths. VV is a hidden sky.
+CLOUD_AMOUNTS = {"FEW": 1.5 / 8, "SCT": 3.5 / 8, "BKN": 6 / 8, "OVC": 1.0, "VV": 1.0}
+NO_CLOUD = ("CLR", "SKC", "NSC", "NCD")
+
+_MILE, _FOOT = convert(1.0, "mi", "m"), convert(1.0, "ft", "m")
+_SPEEDS = {"KT": convert(1.0, "kt", "m/s"), "MPS": 1.0, "KMH": convert(1.0, "km/h", "m/s")}
+_UNMEASURED = -1.0
+_BETWEEN_REPORTS = "\x01"
+_GROUP = re.compile(
+    r"(?P<issued>\d{6})Z"
+    r"|(?P<direction>\d{3}|VRB|///)P?(?P<speed>\d{2,3})(?:GP?\d{2,3})?(?P<per>KT|MPS|KMH)"
+    r"|(?P<metres>\d{4})(?:NDV|[NS]?[EW]?)"
+    r"|(?P<bound>[MP])?(?P<miles>\d{1,3})(?:/(?P<parts>[1-9]\d?))?SM"
+    r"|(?P<km>\d\d?)KM"
+    r"|(?P<whole>\d)"
+    r"|(?P<amount>FEW|SCT|BKN|OVC|VV|///)(?P<base>\d{3}|///)(?:CB|TCU|///)?"
+    r"|(?P<t2m>M?\d\d)/(?P<d2m>M?\d\d)?/*"
+    r"|(?P<scale>[QA])(?P<pressure>\d{4})"
+    r"|(?P<end>TEMPO|BECMG|NOSIG|RMK|INTER|PROB\d\d|FM\d{4}|BLU\+?|WHT|GRN|YLO\d?|AMB|RED).*"
+)
+_FIXED_GROUPS = {
+    "CAVOK": {"visibility": CLEAR_VISIBILITY, "cbh": NO_CLOUD_BASE},
+    "CLR": {"cbh": NO_CLOUD_BASE, "tcc": 0},
+    "SKC": {"cbh": NO_CLOUD_BASE, "tcc": 0},
+    "NCD": {"cbh": NO_CLOUD_BASE, "tcc": 0},
+    "NSC": {"cbh": NO_CLOUD_BASE},
+    "////": {"visibility": _UNMEASURED},
+    "////SM": {"visibility": _UNMEASURED},
+    "//": {"present_weather": _UNMEASURED},
+}
+_FIRST_GIVEN = ("visibility", "t2m", "d2m", "msl", "wind_speed", "wind_direction", "cbh")
+_FIELDS = (*_FIRST_GIVEN, "tcc", "present_weather", "issued", "whole", "end", "special")
+
+
+def decode_metar(reports: pd.Series) -> dict[str, np.ndarray]:
+    """Variables for each report, with `station`, `special` and `issued` (DDHHMM in UTC)."""
+    groups = _Groups(reports)
+    decoded = {name: groups.first(name) for name in (*_FIRST_GIVEN, "issued")}
+    # In "1 1/2SM" the whole miles are a group of their own.
+    at, report, miles = groups.given("whole")
+    split = groups.meanings["visibility"][groups.codes[at + 1]] < _MILE
+    decoded["visibility"][report[split]] += miles[split] * _MILE
+    for name in ("visibility", "cbh"):
+        decoded[name][decoded[name] == _UNMEASURED] = np.nan
+
+    decoded["tcc"] = np.full(len(reports), np.nan)
+    np.fmax.at(decoded["tcc"], *groups.given("tcc")[1:])
+
+    _, report, flags = groups.given("present_weather")
+    seen = np.zeros(len(reports), dtype=int)
+    np.bitwise_or.at(seen, report, flags.astype(int))  # "//" sets every bit, and so the sign
+    looked = (seen > 0) | ((seen == 0) & ~np.isnan(decoded["visibility"]))
+    decoded["present_weather"] = np.where(looked, seen, np.nan)
+    return decoded | {"station": groups.stations, "special": groups.special}
+
+
+class _Groups:
+    """Every group of every report, in one row."""
+
+    def __init__(self, reports: pd.Series) -> None:
+        texts = ["", *reports.to_numpy(dtype=object, na_value="").tolist(), ""]
+        words = f" {_BETWEEN_REPORTS} ".join(map(str, texts)).split()
+        self.codes, distinct = pd.factorize(np.fromiter(words, object, len(words)))
+        self.meanings = {name: np.full(len(distinct), np.nan) for name in _FIELDS}
+        for code, group in enumerate(distinct):
+            for name, value in _meaning(group.rstrip("=")).items():
+                self.meanings[name][code] = value
+        self.count = len(reports)
+        self.report = np.cumsum(self.codes == 0, dtype=np.int32) - 1
+        self.special = np.isin(np.arange(self.count), self.report[self._positions("special")])
+        # The observation runs from the time of issue to the trend or the remarks.
+        self.start, self.end = self._first_position("issued"), self._first_position("end")
+        ids = distinct[self.codes[self.start - 1]]
+        self.stations = np.where(self.start < len(self.codes), ids, None)  # type: ignore[call-overload]
+
+    def given(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Position, report and value of each observed group that gives `name`."""
+        at = self._positions(name)
+        report = self.report[at]
+        observed = (at >= self.start[report]) & (at < self.end[report])
+        return at[observed], report[observed], self.meanings[name][self.codes[at[observed]]]
+
+    def first(self, name: str) -> np.ndarray:
+        _, report, values = self.given(name)
+        return self._first_of_each(report, values, np.nan)
+
+    def _positions(self, name: str) -> np.ndarray:
+        return np.flatnonzero((~np.isnan(self.meanings[name]))[self.codes])
+
+    def _first_position(self, name: str) -> np.ndarray:
+        at = self._positions(name)
+        return self._first_of_each(self.report[at], at, len(self.codes))
+
+    def _first_of_each(self, report: np.ndarray, values: np.ndarray, absent: float) -> np.ndarray:
+        first = np.diff(report, prepend=-1) > 0
+        result = np.full(self.count, absent)
+        result[report[first]] = values[first]
+        return result
+
+
+def _meaning(group: str) -> dict[str, float]:
+    if group in _FIXED_GROUPS:
+        return _FIXED_GROUPS[group]
+    if group.endswith(("SPECI", "MADISHF")):  # MADISHF marks the five-minute feed of US airports
+        return {"special": 1}
+    if not (part := _GROUP.fullmatch(group)):
+        flags = present_weather.from_metar(group) if group.lstrip("+-").isalpha() else 0
+        return {"present_weather": flags} if flags else {}
+    if part["issued"]:
+        return {"issued": int(part["issued"])}
+    if part["speed"]:
+        direction = int(part["direction"]) if part["direction"].isdigit() else np.nan
+        return {
+            "wind_speed": int(part["speed"]) * _SPEEDS[part["per"]],
+            "wind_direction": direction,
+        }
+    if part["metres"]:
+        return {"visibility": CLEAR_VISIBILITY if part["metres"] == "9999" else int(part["metres"])}
+    if part["miles"]:
+        metres = int(part["miles"]) / int(part["parts"] or 1) * _MILE
+        return {"visibility": metres / 2 if part["bound"] == "M" else metres}
+    if part["km"]:
+        return {"visibility": int(part["km"]) * 1000}
+    if part["amount"]:
+        base = int(part["base"]) * 100 * _FOOT if part["base"].isdigit() else _UNMEASURED
+        return {"cbh": base, "tcc": CLOUD_AMOUNTS.get(part["amount"], np.nan)}
+    if part["t2m"]:
+        celsius = {name: part[name].replace("M", "-") for name in ("t2m", "d2m") if part[name]}
+        return {name: convert(int(text), "degC", "K") for name, text in celsius.items()}
+    if part["pressure"]:
+        unit = "hPa" if part["scale"] == "Q" else "0.01 inHg"
+        return {"msl": convert(int(part["pressure"]), unit, "Pa")}
+    return {"whole": int(part["whole"])} if part["whole"] else {"end": 1}
+
+
+def shows_utc(times: pd.DatetimeIndex, issued: np.ndarray) -> bool:
+    """Whether most of the times agree, to half an hour, with the reports' own times of issue."""
+    minutes = issued // 100 % 100 * 60 + issued % 100
+    apart = (times.to_numpy().astype("datetime64[m]").astype(int) - minutes + 720) % 1440 - 720
+    return bool((np.abs(apart) < 30).sum() > 0.95 * np.isfinite(issued).sum())
