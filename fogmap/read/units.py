@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fogmap.errors import InputError
@@ -98,6 +99,7 @@ def convertible(unit: str, to: str) -> bool:
     return source is not None and target is not None and source.quantity == target.quantity
 
 
+@lru_cache
 def _parse(unit: str) -> _Unit | None:
     text = _plain(unit)
     if known := _UNITS.get(text) or _UNITS.get(re.sub(r"(?<=[a-z]{2})s$", "", text)):

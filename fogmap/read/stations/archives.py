@@ -16,7 +16,8 @@ MAX_COMPRESSION = 200  # real tables shrink 5 to 50 times
 _ALWAYS_ALLOWED_BYTES = 2 * 10**7
 _MAX_NESTING = 4
 _ZIP, _GZIP, _OLD_EXCEL = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp949", "cp1251", "cp1252"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "cp1251"]
+_KMA_HEADER = "지점".encode("cp949")  # KMA's files have an encoding of their own
 
 
 def texts_in(path: str) -> Iterator[tuple[str, str]]:
@@ -48,9 +49,9 @@ class _Unpacker:
         if depth > _MAX_NESTING:
             raise InputError(f"its archives are nested over {_MAX_NESTING} deep. Unpack it first")
         if data.startswith(_GZIP):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(self.allowance - self.unpacked + 1)
-            self._spend(len(data))
-            yield from self.texts(name, data, depth + 1)
+            # Seeking measures the contents without holding them.
+            self._spend(gzip.GzipFile(fileobj=io.BytesIO(data)).seek(self.allowance + 1))
+            yield from self.texts(name, gzip.decompress(data), depth + 1)
         elif data.startswith(_ZIP):
             yield from self._members(name, data, depth)
         elif data.startswith(_OLD_EXCEL):
@@ -95,6 +96,7 @@ def _sheets(name: str, data: bytes) -> Iterator[tuple[str, str]]:
 def _decode(data: bytes) -> str:
     import charset_normalizer
 
+    encodings = ["cp949"] if _KMA_HEADER in data[:1000] else _ENCODINGS
     # Tables look like noise to the library's test for prose, which the threshold turns off.
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
+    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10).best()
     return str(text or "")

@@ -16,6 +16,7 @@ _MISSING = re.compile(r"|m|n/?a|nan|null|none|missing|vrb|var|variable|[-–—/
 _NUMBER = (
     r"[+-]?(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+|(?=.\d))(?:[{mark}]\d*)?(?:e[+-]?\d+)?"
 )
+_BEYOND_DOUBT = re.compile(r"-?\d+(?:\.\d\d?)?|M")  # nearly every column: worth a short cut
 _NOTATIONS = {
     mark: re.compile(_NUMBER.format(mark=mark, group=group), re.I) for mark, group in (".,", ",.")
 }
@@ -48,6 +49,10 @@ def numbers(cells: pd.Series, possible: tuple[float, float] = (-1000, 1000)) -> 
         return cells.to_numpy(dtype=float, na_value=np.nan)
     codes, distinct = pd.factorize(cells.to_numpy())
     texts = [unicodedata.normalize("NFKC", str(t)).strip().replace("−", "-") for t in distinct]
+    if all(map(_BEYOND_DOUBT.fullmatch, texts)):
+        return np.array([*(np.nan if text == "M" else float(text) for text in texts), np.nan])[
+            codes
+        ]
     written = np.array([not _MISSING.fullmatch(text) for text in texts], dtype=bool)
     point, comma = (np.array([_number(text, mark) for text in texts]) for mark in ".,")
     readings = sorted([point, comma], key=lambda reading: np.isnan(reading).sum())
@@ -55,8 +60,9 @@ def numbers(cells: pd.Series, possible: tuple[float, float] = (-1000, 1000)) -> 
     if unread[0].any():
         raise bad_cell(cells, codes == unread[0].argmax(), "is not a number like the others")
     if not unread[1].any() and (differ := written & (point != comma)).any():
-        readings = [r for r in readings if (r[differ] == r[differ].clip(*possible)).all()]
-        if len(readings) != 1:
+        impossible = [np.sum(r[differ] != r[differ].clip(*possible)) for r in readings]
+        readings = readings[::-1] if impossible[1] < impossible[0] else readings
+        if impossible[0] == impossible[1]:
             problem = "may have decimals or thousands. Save it without thousands separators"
             raise bad_cell(cells, codes == differ.argmax(), problem)
     return np.append(readings[0], np.nan)[codes]

@@ -74,23 +74,23 @@ def _within(reports: pd.DataFrame, period: tuple[str | None, str | None]) -> pd.
 def _hourly(
     reports: pd.DataFrame, rows: dict[str, np.ndarray], checks: bool
 ) -> tuple[xr.Dataset, dict[str, list[str]]]:
-    minutes = (reports["time"].values.astype("datetime64[s]").astype(int) + 30) // 60
+    minutes = (reports["time"].to_numpy("datetime64[s]").astype(int) + 30) // 60
     hours = hour_of(minutes)
-    time = _time_axis(hours, reports["station"], len(rows))
-    hours -= hours.min()
-    values = {name: reports[name].to_numpy() for name in WEATHER if name in reports}
-    grids = {name: np.full((len(rows), len(time)), np.nan, np.float32) for name in values}
     special, suspect = (
         reports[flag].to_numpy() if flag in reports else np.zeros(len(reports), dtype=bool)
         for flag in ("special", "suspect")
     )
+    routine = [own[routine_reports(minutes[own], special[own])] for own in rows.values()]
+    time = _time_axis(hours, np.concatenate(routine), reports["station"], len(rows))
+    hours -= time[0].astype("datetime64[h]").astype(int)
+    values = {name: reports[name].to_numpy() for name in WEATHER if name in reports}
+    grids = {name: np.full((len(rows), len(time)), np.nan, np.float32) for name in values}
     notes = {}
     for i, (station, own) in enumerate(rows.items()):
         series: Series = {name: grid[i] for name, grid in grids.items()}
         notes[station] = _repeats(minutes[own], values.get("visibility", minutes)[own])
-        used = own[routine_reports(minutes[own], special[own])]
         for name, column in values.items():
-            known = used[~np.isnan(column[used])]
+            known = routine[i][~np.isnan(column[routine[i]])]
             if name == "visibility" and checks and (flagged := suspect[known]).any():
                 notes[station].append(f"{flagged.sum()} visibility flagged by the archive")
                 known = known[~flagged]
@@ -106,8 +106,10 @@ def _hourly(
     return xr.Dataset(variables, {"station": np.array(list(rows), object), "time": time}), notes
 
 
-def _time_axis(hours: np.ndarray, stations: pd.Series, count: int) -> np.ndarray:
-    first, last = hours.argmin(), hours.argmax()
+def _time_axis(hours: np.ndarray, used: np.ndarray, stations: pd.Series, count: int) -> np.ndarray:
+    if not len(used):
+        raise InputError("The files hold only special reports, and no routine ones.")
+    first, last = used[hours[used].argmin()], used[hours[used].argmax()]
     start, end = hours[[first, last]].astype("datetime64[h]")
     length = int(hours[last] - hours[first]) + 1
     if length > MAX_YEARS * 8766 or length * count > MAX_STATION_HOURS:
@@ -155,7 +157,7 @@ def _places(
     if len(given):
         places = reports[given].groupby(reports["station"]).last().reindex(places.index)
     if listed is not None:
-        time = reports["time"].values
+        time = reports["time"].to_numpy("datetime64[s]")
         middles = pd.Series(
             {station: np.sort(time[own])[len(own) // 2] for station, own in rows.items()}
         )

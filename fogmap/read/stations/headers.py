@@ -15,7 +15,7 @@ _SPELLINGS = {
     "station": "stationid stationcode stationnumber stationno stn stnid climateid siteid icao "
     "wmo wmoid site id code 지점 지점번호 지점코드",
     "name": "stationname sitename 지점명",
-    "time": "datetime timestamp validtime valid observationtime obstime",
+    "time": "datetime timestamp validtime valid observationtime obstime localtime",
     "date": "",
     "year": "ano",
     "month": "mes",

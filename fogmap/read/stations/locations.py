@@ -2,6 +2,7 @@
 
 import os
 from pathlib import PurePath
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from fogmap.read.stations.headers import find_columns
 from fogmap.read.stations.variables import POSITION
 from fogmap.read.units import convertible
 
-Locations = str | os.PathLike[str] | pd.DataFrame
+Locations: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _TABLE_SUFFIXES = {".csv", ".tsv", ".psv", ".txt", ".dat", ".xls", ".xlsx", ".gz", ""}
 
 

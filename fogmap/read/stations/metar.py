@@ -4,6 +4,8 @@ Years of reports hold few distinct groups. Each is decoded once, and the rest is
 """
 
 import re
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,7 @@ NO_CLOUD = ("CLR", "SKC", "NSC", "NCD")
 _MILE, _FOOT = convert(1.0, "mi", "m"), convert(1.0, "ft", "m")
 _SPEEDS = {"KT": convert(1.0, "kt", "m/s"), "MPS": 1.0, "KMH": convert(1.0, "km/h", "m/s")}
 _UNMEASURED = -1.0
+_BLOCK = 50_000  # reports at a time: their groups take far more memory than their text
 _BETWEEN_REPORTS = "\x01"
 _GROUP = re.compile(
     r"(?P<issued>\d{6})Z"
@@ -44,11 +47,16 @@ _FIXED_GROUPS = {
     "//": {"present_weather": _UNMEASURED},
 }
 _FIRST_GIVEN = ("visibility", "t2m", "d2m", "msl", "wind_speed", "wind_direction", "cbh")
-_FIELDS = (*_FIRST_GIVEN, "tcc", "present_weather", "issued", "whole", "end", "special")
+_FIELDS = (*_FIRST_GIVEN, "tcc", "present_weather", "issued", "station", "whole", "end", "special")
 
 
 def decode_metar(reports: pd.Series) -> dict[str, np.ndarray]:
     """Variables for each report, with `station`, `special` and `issued` (DDHHMM in UTC)."""
+    blocks = [_decode_block(reports.iloc[i : i + _BLOCK]) for i in range(0, len(reports), _BLOCK)]
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def _decode_block(reports: pd.Series) -> dict[str, np.ndarray]:
     groups = _Groups(reports)
     decoded = {name: groups.first(name) for name in (*_FIRST_GIVEN, "issued")}
     # In "1 1/2SM" the whole miles are a group of their own.
@@ -83,10 +91,11 @@ class _Groups:
         self.count = len(reports)
         self.report = np.cumsum(self.codes == 0, dtype=np.int32) - 1
         self.special = np.isin(np.arange(self.count), self.report[self._positions("special")])
-        # The observation runs from the time of issue to the trend or the remarks.
-        self.start, self.end = self._first_position("issued"), self._first_position("end")
-        ids = distinct[self.codes[self.start - 1]]
-        self.stations = np.where(self.start < len(self.codes), ids, None)  # type: ignore[call-overload]
+        # The observation runs from the time of issue, or else the wind, to the trend or remarks.
+        self.start = np.minimum(self._first_position("issued"), self._first_position("wind_speed"))
+        self.end = self._first_position("end")
+        at = self._positions("station")
+        self.stations = self._first_of_each(self.report[at], distinct[self.codes[at]], None)
 
     def given(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Position, report and value of each observed group that gives `name`."""
@@ -106,13 +115,14 @@ class _Groups:
         at = self._positions(name)
         return self._first_of_each(self.report[at], at, len(self.codes))
 
-    def _first_of_each(self, report: np.ndarray, values: np.ndarray, absent: float) -> np.ndarray:
+    def _first_of_each(self, report: np.ndarray, values: np.ndarray, absent: Any) -> np.ndarray:
         first = np.diff(report, prepend=-1) > 0
         result = np.full(self.count, absent)
         result[report[first]] = values[first]
         return result
 
 
+@lru_cache(maxsize=50_000)
 def _meaning(group: str) -> dict[str, float]:
     if group in _FIXED_GROUPS:
         return _FIXED_GROUPS[group]
@@ -120,7 +130,9 @@ def _meaning(group: str) -> dict[str, float]:
         return {"special": 1}
     if not (part := _GROUP.fullmatch(group)):
         flags = present_weather.from_metar(group) if group.lstrip("+-").isalpha() else 0
-        return {"present_weather": flags} if flags else {}
+        if flags:
+            return {"present_weather": flags}
+        return {"station": 1} if re.fullmatch("(?!AUTO)[A-Z][A-Z0-9]{3}", group) else {}
     if part["issued"]:
         return {"issued": int(part["issued"])}
     if part["speed"]:

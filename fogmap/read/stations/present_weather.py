@@ -10,7 +10,10 @@ import numpy as np
 
 FOG, RAIN, SNOW = 1, 2, 4
 
-FLAG_ATTRS = {"flag_masks": np.float32([FOG, RAIN, SNOW]), "flag_meanings": "fog rain snow"}
+FLAG_ATTRS = {
+    "flag_masks": np.array([FOG, RAIN, SNOW], np.float32),
+    "flag_meanings": "fog rain snow",
+}
 
 
 def _code_table(fog: Iterable[int], rain: Iterable[int], snow: Iterable[int]) -> np.ndarray:

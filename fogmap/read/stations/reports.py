@@ -62,7 +62,8 @@ class _Reader:
     def read_file(self, path: str) -> list[pd.DataFrame]:
         frames, skipped = [], {}
         for name, text in texts_in(path):
-            reports = self._read_first(name, tables.candidates(name, kma.api_reply_as_csv(text)))
+            as_csv = general.with_ogimet_header(kma.api_reply_as_csv(text))
+            reports = self._read_first(name, tables.candidates(name, as_csv))
             if reports is None:
                 skipped[name] = text[:1000].strip().partition("\n")[0]
             else:
@@ -76,10 +77,17 @@ class _Reader:
     def _read_first(self, name: str, candidates: Iterator[tables.Table]) -> pd.DataFrame | None:
         with tables.naming(name):
             for table in candidates:
-                known = (known for known in AGENCIES if set(known.signature) <= set(table.keys))
-                if layout := next(known, None) or general.describe(table, self.columns, self.units):
+                if layout := self._format(table):
                     return self._read(table, layout)
         return None
+
+    def _format(self, table: tables.Table) -> Format | None:
+        keys, named = set(table.keys), {tables.key(header) for header in self.columns.values()}
+        described_by_user = "visibility" in self.columns and named <= keys
+        for agency in AGENCIES:
+            if keys.issuperset(agency.signature) and not described_by_user:
+                return agency
+        return general.describe(table, self.columns, self.units)
 
     def _read(self, table: tables.Table, layout: Format) -> pd.DataFrame:
         cells = table.cells(
@@ -96,6 +104,8 @@ class _Reader:
         if (unnamed := pd.isna(reports["station"])).any():
             place = f"{cells.index.name or 'row'} {cells.index[unnamed.argmax()]}"
             raise InputError(f"{place} names no station. Fill it in, or remove the row.")
+        if "visibility" not in reports:
+            warn(f"{table.name} has no column known as visibility. See columns (--columns).")
         if "wind_speed" in reports and "wind_direction" in reports:
             reports["wind_direction"][reports["wind_speed"] == 0] = np.nan
         return _frame(_in_utc(reports, self._zone(table.name, layout, reports)))

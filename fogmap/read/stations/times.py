@@ -96,11 +96,13 @@ def _from_text(cells: pd.Series) -> pd.DatetimeIndex:
         digits = pd.to_numeric(cells, errors="coerce") * 10 ** (14 - len(first))
         hours = digits % 10**6 // 10**4 + digits % 10**4 // 100 / 60
         return dates(digits // 10**6) + clock(hours + 1e-9)
-    if not re.search(r"\d[:T]\d", first) and not any(":" in str(cell) for cell in cells[:50]):
+    if not any(re.search(r"\d[:T]\d", str(cell)) for cell in cells.iloc[:50]):
         raise bad_cell(cells, True, "is not a date with a time of day, such as 2024-01-31 06:00")
     times = _best_reading(cells)
-    if times.hasnans:  # the slow way, for stray spaces and for midnight written as 24:00
+    if times.hasnans:  # the slow way, for stray spaces and for midnight left out or as 24:00
         text = cells.astype(str).str.strip()
+        zero = " 00:00:00" if text.str.contains(r":\d\d:").any() else " 00:00"
+        text = text.where(text.str.contains(":", na=True), text + zero)
         midnight = text.str.contains("[ T]24:00").to_numpy(dtype=bool)
         times = _best_reading(text.str.replace("(?<=[ T])24:00", "00:00", regex=True))
         times += midnight.astype(int).astype("timedelta64[D]")
@@ -119,11 +121,13 @@ def _best_reading(cells: pd.Series) -> pd.DatetimeIndex:
 
 
 def _layouts(example: str) -> set[str]:
-    if re.match(r"\d{4}", example):
+    year_first = re.match(r"\d{4}", example)
+    if year_first and not example.endswith(("M", "UTC", "GMT")):
         return {"ISO8601"}
-    with warnings.catch_warnings(action="ignore"):  # pandas warns when only one order fits
-        day_first = [True] if re.match(r"\d+\.", example) else [True, False]
-        return {guess_datetime_format(example, order) or "ISO8601" for order in day_first}
+    day_first = [False] if year_first else [True] if re.match(r"\d+\.", example) else [True, False]
+    morning = re.sub(r"\d+(:[\d:]+ ?)[AP]M", r"11\1AM", example)  # pandas cannot guess from 1 PM
+    with warnings.catch_warnings(action="ignore"):  # and it warns when only one order fits
+        return {guess_datetime_format(morning, order) or "ISO8601" for order in day_first}
 
 
 def _read(cells: pd.Series, layout: str) -> pd.DatetimeIndex:

@@ -31,6 +31,12 @@ _BELIEVABLE = {
 _WEATHER_CODES = {"ww": present_weather.MANNED, "wawa": present_weather.AUTOMATIC}
 
 
+def with_ogimet_header(text: str) -> str:
+    """Ogimet's lists of METAR come without a header by default. Other text is kept."""
+    headless = re.match(r"\w{4},\d{4}(,\d\d){4},(METAR|SPECI) ", text)
+    return f"station,year,month,day,hour,minute,metar\n{text}" if headless else text
+
+
 def describe(table: Table, chosen: Mapping[str, str], units: Mapping[str, str]) -> Format | None:
     """The table's format, or None if its header does not name a time and some weather."""
     found = find_columns(table.header, chosen)
@@ -43,11 +49,14 @@ def describe(table: Table, chosen: Mapping[str, str], units: Mapping[str, str]) 
     if absent := [header for name, header in chosen.items() if name not in found]:
         raise InputError(f"there is no column '{absent[0]}', which columns (--columns) names.")
     columns = {name: _only(name, rivals) for name, rivals in found.items()}
-    if columns.keys().isdisjoint(["visibility", "metar"]):
-        problem = "no column is known as visibility. Name it in columns (--columns visibility=...)."
-        if any(name.startswith("vis") for name in table.keys):
-            raise InputError(problem)
-        warn(f"{table.name}: {problem}")
+    unread = [header for header in table.header if key(header).startswith("vis")]
+    if unread and columns.keys().isdisjoint(["visibility", "metar"]):
+        raise InputError(
+            f"if '{unread[0]}' is the visibility, name it in columns (--columns visibility=...) "
+            "and give its unit in units (--units visibility=...)."
+        )
+    if stray := [name for name in units if key(name) not in (*VARIABLES, *table.keys)]:
+        raise InputError(f"units (--units) names '{stray[0]}', which is no variable or column.")
     measured = [name for name in columns if name in VARIABLES and name != "present_weather"]
     stated = {name: _stated_unit(name, columns[name], units) for name in measured}
     return Format(
@@ -168,8 +177,8 @@ def _first(cells: pd.Series | None) -> str:
 
 
 def _is_hourly(time: pd.DatetimeIndex) -> bool:
-    steps = np.diff(np.unique(time.values)) / np.timedelta64(1, "h")
-    return len(steps) == 0 or abs(np.median(steps) - 1) < 0.1
+    steps = np.diff(time.unique().sort_values().to_numpy("datetime64[s]")) / np.timedelta64(1, "h")
+    return len(steps) == 0 or bool(abs(np.median(steps) - 1) < 0.1)
 
 
 def _weather(cells: pd.Series, reports: Reports) -> np.ndarray:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fogmap.errors import InputError
 from fogmap.read.stations import present_weather, times
-from fogmap.read.stations.cells import decode, labels, numbers
+from fogmap.read.stations.cells import labels, numbers
 from fogmap.read.stations.formats.format import Format, Reports
 from fogmap.read.stations.tables import Table
 
@@ -42,7 +42,7 @@ def _quirks(table: Table, cells: pd.DataFrame, reports: Reports) -> Reports:
     if "ww" in cells and "ix" in cells:
         reports["present_weather"] = _weather(numbers(cells["ww"]), numbers(cells["ix"]))
     if listed := {row[0]: row[1:] for row in _LISTED_STATION.findall(table.preamble)}:
-        places = decode(cells["stn"], listed.__getitem__, blank=("nan",) * 4)
+        places = pd.DataFrame(listed).T.reindex(reports["station"]).to_numpy()
         reports["longitude"], reports["latitude"], reports["elevation"] = places.T[:3].astype(float)
         reports["name"] = places[:, 3]
     return reports
