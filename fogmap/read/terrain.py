@@ -3,7 +3,8 @@
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import fsspec
@@ -38,12 +39,12 @@ def open_dem(path: Paths, resolution: float | None = None) -> xr.DataArray:
 
     if resolution is not None and not 0 < resolution < np.inf:
         raise InputError(f"resolution must be a positive number, not {resolution}.")
-    with rasterio.Env(GDAL_CACHEMAX=256_000_000):
+    with rasterio.Env(GDAL_CACHEMAX=256_000_000), TemporaryDirectory() as scratch:
         tiles: dict[str, xr.DataArray] = {}
         crs = None
         for file in _tile_files(path):
             with naming(file):
-                tiles[file] = _open_tile(file, crs)
+                tiles[file] = _open_tile(_local(file, Path(scratch, str(len(tiles)))), crs)
                 crs = tiles[file].rio.crs
         with naming(next(iter(tiles))):
             y_edges, x_edges = _map_edges(list(tiles.values()), resolution)
@@ -59,7 +60,8 @@ def standardise_dem(dem: xr.DataArray | xr.Dataset) -> xr.DataArray:
     """Give terrain that the user opened or built the form of `open_dem`, in its order of rows."""
     dem = _georeferenced(dem)
     _check_size(dem.size)
-    return _dem(_metres(dem), dem["y"].values, dem["x"].values, dem.rio.resolution(), dem.rio.crs)
+    steps = (_step(dem, "x"), _step(dem, "y"))
+    return _dem(_metres(dem), dem["y"].values, dem["x"].values, steps, dem.rio.crs)
 
 
 def _dem(
@@ -87,6 +89,15 @@ def _tile_files(path: Paths) -> list[str]:
     return tiles
 
 
+def _local(file: str, folder: Path) -> str:
+    """GDAL does not read through fsspec, so a remote tile is fetched into `folder`."""
+    if "://" not in file:
+        return file
+    filesystem, path = fsspec.url_to_fs(file)
+    filesystem.get(path, copy := str(folder / PurePosixPath(path).name), recursive=True)
+    return copy
+
+
 def _open_tile(file: str, crs: Any) -> xr.DataArray:
     """Not loaded, and in `crs` if one is given."""
     import rasterio
@@ -96,16 +107,16 @@ def _open_tile(file: str, crs: Any) -> xr.DataArray:
     if is_zarr(file):
         tile: Any = xr.open_dataset(file, engine="zarr", decode_coords="all", cache=False)
     elif file.lower().endswith(_NETCDF):
+        # Given a path, xarray picks the netCDF library, which takes a cut-off file for zeros.
         tile = xr.open_dataset(fsspec.open(file).open(), decode_coords="all", cache=False)
     else:
-        source = fsspec.open(file).open() if "://" in file else file
+        source: Any = file
         with warnings.catch_warnings():
             # A raster with no position is refused below, in words that say what to do.
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            with rasterio.open(source) as raster:
-                if raster.crs and (
-                    not raster.transform.is_rectilinear or crs not in (None, raster.crs)
-                ):
+            with rasterio.open(file) as raster:
+                fits = raster.transform.is_rectilinear and crs in (None, raster.crs)
+                if raster.crs and not fits:
                     source = WarpedVRT(raster, crs=crs, dtype="float32", nodata=np.nan)
                 tile = rioxarray.open_rasterio(source, cache=False)
     tile = _georeferenced(tile)
@@ -185,9 +196,17 @@ def _check_size(cells: float) -> None:
         )
 
 
+def _step(dem: xr.DataArray, axis: str) -> float:
+    """From the coordinates where possible, since slicing leaves the stored transform behind."""
+    centres = dem[axis].values
+    if len(centres) == 1:
+        transform = dem.rio.transform()
+        return transform.a if axis == "x" else transform.e
+    return (centres[-1] - centres[0]) / (len(centres) - 1)
+
+
 def _edges(tile: xr.DataArray, axis: str) -> np.ndarray:
-    step = tile.rio.resolution()["xy".index(axis)]
-    return tile[axis].values[0] + step * (np.arange(tile.sizes[axis] + 1) - 0.5)
+    return tile[axis].values[0] + _step(tile, axis) * (np.arange(tile.sizes[axis] + 1) - 0.5)
 
 
 def _map_edges(tiles: Sequence[xr.DataArray], resolution: float | None) -> list[np.ndarray]:
@@ -197,7 +216,7 @@ def _map_edges(tiles: Sequence[xr.DataArray], resolution: float | None) -> list[
     starts, steps, counts = [], [], []
     for axis, direction in (("y", -1), ("x", 1)):
         edges = [direction * _edges(tile, axis) for tile in tiles]
-        step = resolution or min(abs(one[-1] - one[0]) / (len(one) - 1) for one in edges)
+        step = resolution or min(abs(_step(tile, axis)) for tile in tiles)
         start, end = min(one.min() for one in edges), max(one.max() for one in edges)
         starts.append(direction * start)
         steps.append(direction * step)
@@ -205,7 +224,7 @@ def _map_edges(tiles: Sequence[xr.DataArray], resolution: float | None) -> list[
     if max(counts) < 0.99:
         raise InputError(
             f"A resolution of {resolution:g} is wider than the terrain. It is in the raster's "
-            f"own units, in which a cell is now {abs(tiles[0].rio.resolution()[0]):g} wide."
+            f"own units, in which a cell is now {abs(_step(tiles[0], 'x')):g} wide."
         )
     sizes = np.ceil(np.array(counts) - 0.01).clip(1)
     _check_size(sizes.prod())

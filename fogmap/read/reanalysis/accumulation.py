@@ -5,7 +5,7 @@ ERA5 stores the amount of the hour that ends at each stamp. ERA5-Land stores the
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from itertools import islice, product
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ _SIGNED = {"sshf", "slhf", "str", "e", "pev", "es"}
 _USED_BY_FEATURES = {"tp", "ssrd", "sshf"}
 
 _SAMPLE_HOURS, _SAMPLE_SIDE = 96, 32
-_SAMPLES_BEFORE_BORROWING, _MOST_SAMPLES = 4, 100
+_SAMPLES_BEFORE_BORROWING, _SAMPLES_BEFORE_SETTLING, _MOST_SAMPLES = 4, 12, 100
 
 
 class Series(NamedTuple):
@@ -37,7 +37,7 @@ class Series(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    storage: Storage | None = None
+    storage: Storage | None = None  # None, and sure, when it is stored in neither way
     sure: bool = False
 
 
@@ -57,8 +57,8 @@ def starts_day(times: np.ndarray) -> np.ndarray:
 
 def hourly_amounts(name: str, totals: Any, hour_before: Any, first_hour: Any) -> Any:
     """Amounts from running totals; `hour_before` is NaN where that hour is not in the data."""
-    amounts = totals - np.where(first_hour, np.float32(0), hour_before)
-    return without_negatives(name, amounts)
+    # In this order numpy reuses the temporary array.
+    return without_negatives(name, -np.where(first_hour, np.float32(0), hour_before) + totals)
 
 
 def without_negatives(name: str, amounts: Any) -> Any:
@@ -87,14 +87,18 @@ def decide(series: Mapping[str, Series], accumulations: Accumulations) -> dict[s
         return storages.pop() if len(storages) == 1 else None
 
     for count, name in product(range(_MOST_SAMPLES), series):
-        if verdicts[name].sure or (count >= _SAMPLES_BEFORE_BORROWING and borrowed(name)):
+        if (
+            verdicts[name].sure
+            or (count >= _SAMPLES_BEFORE_BORROWING and borrowed(name))
+            or (count >= _SAMPLES_BEFORE_SETTLING and verdicts[name].storage)
+        ):
             continue
         if (sample := next(samples[name], None)) is None:
             unseen.discard(name)
             continue
         if (np.abs(sample[1]) > _noise(name)).any():
             wet.add(name)
-        if (verdict := judge(name, *sample)).storage:
+        if (verdict := judge(name, *sample)) != Verdict():
             verdicts[name] = verdict
 
     storages = {}
@@ -128,14 +132,15 @@ def _judge_positive(
     if stray_falls > 0.01 * stray_rises:
         fall_times = times[1:][falls.any(axis=1)]
         if len(set(_hour_of_day(fall_times))) == 1 and stray_rises > 4 * stray_falls:
-            return Verdict()  # looks like a total that restarts at some other hour
-        return Verdict("hourly", sure=bool(stray_falls > 0.2 * stray_rises))
+            return Verdict(sure=len(fall_times) > 2)  # a total that restarts at some other hour
+        return Verdict("hourly", sure=bool(stray_falls > 0.2 * stray_rises and len(fall_times) > 1))
     resets, carried = falls[into_day].sum(), level[into_day].sum()
     held = (level | rises)[~into_day].sum(axis=0)
     if resets > carried and held.max() > 1:
         return Verdict("running", sure=bool(held.max() >= 18))
     if carried:
-        return Verdict(None if stray_rises else "hourly")
+        # Steady rain, or else a total that never restarts.
+        return Verdict(None if stray_rises else "hourly", sure=bool(rises.sum(axis=0).max() > 12))
     return Verdict("running" if stray_rises and level.sum(axis=0).max() >= 3 else None)
 
 
@@ -150,7 +155,10 @@ def _judge_signed(
         return Verdict()
     miss_if_running = np.abs(values[at] - (before + after) / 2)[usable].mean() + noise
     miss_if_hourly = np.abs(jump - after)[usable].mean() / 2 + noise
-    stands_out = np.abs(jump)[usable].mean() > (np.abs(before) + np.abs(after))[usable].mean()
+    # A sunset at 01 UTC can mimic a restart, but its step is no larger than other hours' steps.
+    hours = _hour_of_day(times[1:])
+    usual = max(np.nan_to_num(np.abs(steps[hours == hour])).mean() for hour in set(hours) - {1})
+    stands_out = np.nan_to_num(np.abs(jump)).mean() > 1.3 * usual
     ratio = miss_if_hourly / miss_if_running
     if ratio > 1.5 and stands_out:
         return Verdict("running", sure=bool(ratio > 4 and len(at) > 2))
@@ -172,7 +180,7 @@ def _samples(series: Series) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     sides = (_SAMPLE_HOURS, _SAMPLE_SIDE, _SAMPLE_SIDE)
     counts = [-(-size // side) for size, side in zip(sizes, sides, strict=True)]
     order = np.random.default_rng(0).permutation(np.prod(counts))
-    for block in islice(order, _MOST_SAMPLES):
+    for block in order:
         corner = np.unravel_index(block, counts)
         hours, rows, columns = (
             slice(at * side, (at + 1) * side) for at, side in zip(corner, sides, strict=True)
@@ -186,5 +194,8 @@ def _undecided(name: str) -> None:
         "or running totals since 00 UTC (as in ERA5-Land)"
     )
     if name in _USED_BY_FEATURES:
-        raise InputError(f"{problem}. Pass accumulations='hourly' or accumulations='running'.")
+        raise InputError(
+            f"{problem}. Pass accumulations='hourly' or 'running' "
+            "to open_reanalysis or standardise."
+        )
     warn(f"{problem}, so they are left as stored.")

@@ -52,7 +52,7 @@ class LocalCopy:
             descriptor, self.path = tempfile.mkstemp(prefix="fogmap-")
             weakref.finalize(self, Path(self.path).unlink)
             with os.fdopen(descriptor, "wb") as copy, open_bytes(file.url) as stream:
-                source = zipfile.Path(stream, file.member).open("rb") if file.member else stream
+                source = zipfile.ZipFile(stream).open(file.member) if file.member else stream  # noqa: SIM115
                 shutil.copyfileobj(source, copy)
 
 

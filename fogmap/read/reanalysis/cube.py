@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import dask.array as da
 import numpy as np
@@ -67,6 +68,7 @@ def open_reanalysis(
     fields = _fields(pieces, grid, grid if bbox is None else grid.within(bbox), times)
     _settle_storage(fields, held, accumulations)
     _check_values(fields)
+    _report_conflicts(fields)
     sources = sorted({piece.source for piece in pieces[leader] if piece.source})
     ds = _dataset(fields, fields[leader].grid, times, names)
     return ds.assign_attrs(source="; ".join(sources) or UNNAMED_SOURCE)
@@ -150,6 +152,27 @@ def _check_values(fields: Mapping[str, Field]) -> None:
                 f"{standard_attrs(name, {})['units']}, which is impossible. "
                 "Correct its 'units' attribute."
             )
+
+
+def _report_conflicts(fields: Mapping[str, Field]) -> None:
+    """Overlapping downloads of one source agree, so one shared hour is compared."""
+    conflicts = []
+    for name, field in fields.items():
+        if field.times is None:
+            continue
+        own = np.concatenate([piece.times for piece in field.pieces if piece.times is not None])
+        times, counts = np.unique(own, return_counts=True)
+        if len(shared := np.intersect1d(times[counts > 1], field.times)):
+            block = (shared[[len(shared) // 2]], *map(np.arange, field.shape[1:]))
+            first = field.stored(*block)
+            last = replace(field, pieces=field.pieces[::-1]).stored(*block)
+            if (np.abs(first - last) > 1e-3 * np.nan_to_num(np.abs(first)).max() + 1e-5).any():
+                conflicts.append(name)
+    if conflicts:
+        warn(
+            f"Files overlap in time and disagree on {', '.join(conflicts)}. Final data are used "
+            "before preliminary, and otherwise the file that comes first."
+        )
 
 
 def _dataset(

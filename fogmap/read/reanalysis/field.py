@@ -28,11 +28,7 @@ class Field:
     dtype = np.dtype("float32")
 
     def __post_init__(self) -> None:
-        # A coarser file of the same box stops short of its edge, by up to one cell.
-        self.taps = {
-            grid: grid.taps(self.grid, grid.spacing * (grid.spacing > 1.01 * self.grid.spacing))
-            for grid in {piece.grid for piece in self.pieces}
-        }
+        self.taps = {grid: grid.taps(self.grid) for grid in {piece.grid for piece in self.pieces}}
         self.spans = np.array(
             [(p.times.min(), p.times.max()) for p in self.pieces if p.times is not None]
         )
@@ -102,7 +98,7 @@ class Field:
 
     def _check_storage(self, times: np.ndarray, values: np.ndarray) -> None:
         verdict = accumulation.judge(self.name, times, values[:, ::4, ::4])
-        if verdict.sure and verdict.storage != self.storage:
+        if verdict.sure and verdict.storage not in (None, self.storage):
             files = ", ".join(str(piece.file) for piece in self._pieces_near(times)[:3])
             raise InputError(
                 f"{files}: {self.name} is stored as '{verdict.storage}' here and as "

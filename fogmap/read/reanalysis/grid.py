@@ -36,11 +36,13 @@ class Grid:
         """Whether the two are windows on one lattice."""
         if not np.isclose(self.spacing, other.spacing, rtol=0.01):
             return False
-        shared = [(tap.weight == 0) | tap.outside for tap in self.taps(other, reach=0)]
+        shared = [(tap.weight == 0) | tap.outside for tap in self.taps(other)]
         return all(axis.all() for axis in shared)
 
-    def taps(self, target: "Grid", reach: float) -> tuple["Taps", "Taps"]:
-        """Where the target's rows and columns lie on this grid, up to `reach` beyond its edge."""
+    def taps(self, target: "Grid") -> tuple["Taps", "Taps"]:
+        """Where the target's rows and columns lie on this grid."""
+        # A coarser file of the same box stops short of its edge, by up to one cell.
+        reach = self.spacing if 1.01 * target.spacing < self.spacing < np.inf else 0.0
         middle = (target.longitude.min() + target.longitude.max()) / 2
         return (
             _taps(self.latitude, target.latitude, reach),
@@ -152,4 +154,5 @@ def _taps(source: np.ndarray, target: np.ndarray, reach: float) -> Taps:
     between = (past > TOLERANCE) & (span > 0)
     weight = np.where(between, past / np.maximum(span, TOLERANCE), 0).astype("float32")
     outside = np.maximum(source[0] - target, target - source[-1]) > reach + TOLERANCE
+    outside |= between & (span > 2 * _step(source) if len(source) > 1 else False)  # in a hole
     return Taps(order[first], order[np.where(between, second, first)], weight, outside)

@@ -16,17 +16,17 @@ MAX_YEARS = 200
 
 
 def check_hourly(times: np.ndarray) -> None:
+    if times[-1].astype("datetime64[Y]") - times[0].astype("datetime64[Y]") > MAX_YEARS:
+        raise InputError(
+            f"The times run from {_span(times)}, over the limit of {MAX_YEARS} years. "
+            "Correct the wrong date, or pass period=."
+        )
     steps = np.diff(times)
     if len(steps) and not (steps.min() == HOUR and np.median(steps) == HOUR):
         step = pd.Timedelta(np.median(steps))
         raise InputError(f"The data are not hourly: their usual step is {step / HOUR:g} hours.")
     if (times != times.astype("datetime64[h]")).any():
         raise InputError("The stamps are not on the hour, so they cannot meet station reports.")
-    if times[-1].astype("datetime64[Y]") - times[0].astype("datetime64[Y]") > MAX_YEARS:
-        raise InputError(
-            f"The times run from {_span(times)}, over the limit of {MAX_YEARS} years. "
-            "Correct the wrong date, or pass period=."
-        )
 
 
 def within(times: np.ndarray, period: Period) -> np.ndarray:

@@ -79,7 +79,10 @@ def _name_axes(ds: xr.Dataset) -> xr.Dataset:
         name = max(found, key=lambda name: ds.variables[name].ndim)
         if name not in ds.dims:
             ds = ds.set_coords(name)
-            ds = ds.swap_dims({ds[name].dims[0]: name}) if ds[name].ndim else ds.expand_dims(name)
+            if ds[name].ndim:
+                ds = ds.swap_dims({ds[name].dims[0]: name})
+            elif axis != "time":
+                ds = ds.expand_dims(name)
         if name != axis:
             ds = ds.drop_vars(axis, errors="ignore").rename({name: axis})
     if not {"latitude", "longitude"} <= set(ds.dims):

@@ -37,7 +37,7 @@ class Piece:
         with naming(self.file):
             self.file.check_unchanged()
             loaded = {
-                name: variable.isel(block, missing_dims="ignore").compute()
+                name: variable.isel(block, missing_dims="ignore").compute(scheduler="sync")
                 for name, variable in self.variables.items()
             }
             values = standard_values(loaded, self.name).values
@@ -61,6 +61,8 @@ def _open(file: File) -> list[xr.Dataset]:
 
 
 def _pieces(file: File, ds: xr.Dataset) -> list[Piece]:
+    if "time" in ds.coords and "time" not in ds.dims:
+        ds = tidy(ds.expand_dims("time"))
     grid = Grid.of(ds)
     times = ds.variables["time"].values if "time" in ds.dims else None
     source = str(ds.attrs["source"]) if "source" in ds.attrs else None

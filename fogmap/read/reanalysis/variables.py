@@ -33,10 +33,11 @@ _CATALOGUE = {
     "tcc": ("1", "total_cloud_cover"),
     "cbh": ("m", "cloud_base_height"),
     "blh": ("m", "boundary_layer_height"),
-    "z": ("m2 s-2", "geopotential_at_surface", "geopotential"),
+    "z": ("m2 s-2", "geopotential", "geopotential_at_surface"),
     "lsm": ("1", "land_sea_mask"),
 }
 UNITS = {name: unit for name, (unit, *_) in _CATALOGUE.items()}
+CDS_NAMES = {name: entry[1] for name, entry in _CATALOGUE.items()}
 STATIC = ("z", "lsm")
 
 # Units of another quantity that can stand in: a rate for an hour's amount, height for geopotential.
