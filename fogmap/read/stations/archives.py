@@ -98,5 +98,6 @@ def _decode(data: bytes) -> str:
 
     encodings = ["cp949"] if _KMA_HEADER in data[:1000] else _ENCODINGS
     # Tables look like noise to the library's test for prose, which the threshold turns off.
-    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10).best()
-    return str(text or "")
+    fits = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10)
+    # Nothing is valid UTF-8 by chance, however odd it looks.
+    return str(max(fits, key=lambda fit: "utf_8" in fit.could_be_from_charset, default=""))

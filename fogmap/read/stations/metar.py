@@ -4,7 +4,8 @@ Years of reports hold few distinct groups. Each is decoded once, and the rest is
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ _GROUP = re.compile(
     r"|(?P<amount>FEW|SCT|BKN|OVC|VV|///)(?P<base>\d{3}|///)(?:CB|TCU|///)?"
     r"|(?P<t2m>M?\d\d)/(?P<d2m>M?\d\d)?/*"
     r"|(?P<scale>[QA])(?P<pressure>\d{4})"
-    r"|(?P<end>TEMPO|BECMG|NOSIG|RMK|INTER|PROB\d\d|FM\d{4}|BLU\+?|WHT|GRN|YLO\d?|AMB|RED).*"
+    r"|(?P<end>TEMPO|BECMG|NOSIG|INTER|PROB\d\d|FM\d{4}|BLU\+?|WHT|GRN|YLO\d?|AMB|RED).*"
 )
 _FIXED_GROUPS = {
     "CAVOK": {"visibility": CLEAR_VISIBILITY, "cbh": NO_CLOUD_BASE},
@@ -52,12 +53,13 @@ _FIELDS = (*_FIRST_GIVEN, "tcc", "present_weather", "issued", "station", "whole"
 
 def decode_metar(reports: pd.Series) -> dict[str, np.ndarray]:
     """Variables for each report, with `station`, `special` and `issued` (DDHHMM in UTC)."""
-    blocks = [_decode_block(reports.iloc[i : i + _BLOCK]) for i in range(0, len(reports), _BLOCK)]
+    texts, meaning = reports.to_numpy(dtype=object, na_value=""), cache(_meaning)
+    starts = range(0, len(texts), _BLOCK)
+    blocks = [_variables(_Groups(texts[i : i + _BLOCK], meaning)) for i in starts]
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
-def _decode_block(reports: pd.Series) -> dict[str, np.ndarray]:
-    groups = _Groups(reports)
+def _variables(groups: "_Groups") -> dict[str, np.ndarray]:
     decoded = {name: groups.first(name) for name in (*_FIRST_GIVEN, "issued")}
     # In "1 1/2SM" the whole miles are a group of their own.
     at, report, miles = groups.given("whole")
@@ -66,11 +68,11 @@ def _decode_block(reports: pd.Series) -> dict[str, np.ndarray]:
     for name in ("visibility", "cbh"):
         decoded[name][decoded[name] == _UNMEASURED] = np.nan
 
-    decoded["tcc"] = np.full(len(reports), np.nan)
+    decoded["tcc"] = np.full(groups.count, np.nan)
     np.fmax.at(decoded["tcc"], *groups.given("tcc")[1:])
 
     _, report, flags = groups.given("present_weather")
-    seen = np.zeros(len(reports), dtype=int)
+    seen = np.zeros(groups.count, dtype=int)
     np.bitwise_or.at(seen, report, flags.astype(int))  # "//" sets every bit, and so the sign
     looked = (seen > 0) | ((seen == 0) & ~np.isnan(decoded["visibility"]))
     decoded["present_weather"] = np.where(looked, seen, np.nan)
@@ -80,13 +82,13 @@ def _decode_block(reports: pd.Series) -> dict[str, np.ndarray]:
 class _Groups:
     """Every group of every report, in one row."""
 
-    def __init__(self, reports: pd.Series) -> None:
-        texts = ["", *reports.to_numpy(dtype=object, na_value="").tolist(), ""]
-        words = f" {_BETWEEN_REPORTS} ".join(map(str, texts)).split()
+    def __init__(self, reports: np.ndarray, meaning: Callable[[str], dict[str, float]]) -> None:
+        texts = ["", *(str(report).partition(" RMK")[0] for report in reports), ""]
+        words = f" {_BETWEEN_REPORTS} ".join(texts).split()
         self.codes, distinct = pd.factorize(np.fromiter(words, object, len(words)))
         self.meanings = {name: np.full(len(distinct), np.nan) for name in _FIELDS}
         for code, group in enumerate(distinct):
-            for name, value in _meaning(group.rstrip("=")).items():
+            for name, value in meaning(group.rstrip("=")).items():
                 self.meanings[name][code] = value
         self.count = len(reports)
         self.report = np.cumsum(self.codes == 0, dtype=np.int32) - 1
@@ -122,11 +124,10 @@ class _Groups:
         return result
 
 
-@lru_cache(maxsize=50_000)
 def _meaning(group: str) -> dict[str, float]:
     if group in _FIXED_GROUPS:
         return _FIXED_GROUPS[group]
-    if group.endswith(("SPECI", "MADISHF")):  # MADISHF marks the five-minute feed of US airports
+    if group.endswith("SPECI"):
         return {"special": 1}
     if not (part := _GROUP.fullmatch(group)):
         flags = present_weather.from_metar(group) if group.lstrip("+-").isalpha() else 0

@@ -113,3 +113,7 @@ def test_rain_in_ten_minutes_is_not_taken_for_an_hour_of_it():
     with pytest.warns(FogmapWarning, match="not hourly"):
         reports = read_reports(pd.DataFrame({"time": time, "visibility": 900, "Rain (mm)": 1}))
     assert "tp" not in reports
+
+
+def test_utf8_is_never_taken_for_another_encoding(write):
+    assert read_reports(write(CLEAN.replace("007", "梗恨础臂")), "UTC").station[0] == "梗恨础臂"

@@ -48,6 +48,7 @@ def test_gwangju_loses_march_2019_and_nothing_else(data):
     path = data / "stations/kma-api/kma_2019_gwangju.csv.gz"
     with pytest.warns(FogmapWarning, match="156: .* visibility at or among false zeros"):
         obs = read_stations(path, data / "stations/kma-stations")
+    with pytest.warns(FogmapWarning, match="5 repeated reports"):
         unchecked = read_stations(path, checks=False)
     lost = unchecked.visibility.notnull() & obs.visibility.isnull()
     assert obs.visibility.sel(time=slice("2019-03-01", "2019-03-31 14:00")).count() == 0

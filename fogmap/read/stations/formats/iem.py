@@ -42,7 +42,9 @@ def _quirks(table: Table, cells: pd.DataFrame, reports: Reports) -> Reports:
         flags = decode(cells["wxcodes"], _weather)
         reports["present_weather"] = quiet_where_blank(flags, stations, reports)
     if "metar" in cells:
-        return _from_text(reports, metar.decode_metar(cells["metar"]))
+        reports = _from_text(reports, metar.decode_metar(cells["metar"]))
+        # The five-minute feed of US airports is coarser than their hourly reports.
+        reports["special"] |= decode(cells["metar"], lambda text: "MADISHF" in text, blank=False)
     return reports
 
 
