@@ -42,7 +42,7 @@ def test_expected_values(data, folder):
         elif "not hours" in row.note:
             with pytest.raises(InputError, match="not hourly"):
                 open_reanalysis(path)
-            check_weather(standardise(xr.open_dataset(path)), row)
+            check_weather(standardise(xr.open_dataset(path, decode_coords="all")), row)
         else:
             check_weather(open_reanalysis(path), row)
 

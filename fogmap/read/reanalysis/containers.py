@@ -5,6 +5,8 @@ import shutil
 import tempfile
 import weakref
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -43,20 +45,30 @@ class File:
             raise InputError("The file has changed since it was opened.")
 
 
-class LocalCopy:
-    """A path on this machine. What had to be fetched or unpacked goes when this object does."""
+@contextmanager
+def local_path(file: File) -> Iterator[str]:
+    """The file on this machine's disk, fetched or unpacked by this process if need be."""
+    if file.member or file.remote:
+        copy = _copy(file)  # held here, so that it outlasts its place in the cache
+        yield copy.path
+    else:
+        yield file.url
+
+
+class _Copy:
+    """A temporary file that goes when this object does."""
 
     def __init__(self, file: File) -> None:
-        self.path = file.url
-        if file.member or file.remote:
-            descriptor, self.path = tempfile.mkstemp(prefix="fogmap-")
-            weakref.finalize(self, Path(self.path).unlink)
-            with os.fdopen(descriptor, "wb") as copy, open_bytes(file.url) as stream:
-                source = zipfile.ZipFile(stream).open(file.member) if file.member else stream  # noqa: SIM115
-                shutil.copyfileobj(source, copy)
+        descriptor, self.path = tempfile.mkstemp(prefix="fogmap-")
+        weakref.finalize(self, Path(self.path).unlink, missing_ok=True)
+        with os.fdopen(descriptor, "wb") as copy, open_bytes(file.url) as stream:
+            if file.member:
+                shutil.copyfileobj(zipfile.ZipFile(stream).open(file.member), copy)
+            else:
+                shutil.copyfileobj(stream, copy)
 
 
-local_copy = lru_cache(32)(LocalCopy)
+_copy = lru_cache(16)(_Copy)
 
 
 def find(paths: Paths) -> list[File]:

@@ -71,7 +71,9 @@ def open_reanalysis(
     _report_conflicts(fields)
     sources = sorted({piece.source for piece in pieces[leader] if piece.source})
     ds = _dataset(fields, fields[leader].grid, times, names)
-    return ds.assign_attrs(source="; ".join(sources) or UNNAMED_SOURCE)
+    ds.attrs["source"] = "; ".join(sources) or UNNAMED_SOURCE
+    ds.encoding["files"] = _provenance(fields)
+    return ds
 
 
 def _by_variable(pieces: list[Piece]) -> dict[str, list[Piece]]:
@@ -173,6 +175,17 @@ def _report_conflicts(fields: Mapping[str, Field]) -> None:
             f"Files overlap in time and disagree on {', '.join(conflicts)}. Final data are used "
             "before preliminary, and otherwise the file that comes first."
         )
+
+
+def _provenance(fields: Mapping[str, Field]) -> list[tuple]:
+    """(name, version, first hour, last hour) of each file; terrain has None for its hours."""
+    spans = {
+        (str(piece.file), piece.file.version)
+        + ((None, None) if piece.times is None else (piece.times.min(), piece.times.max())): None
+        for field in fields.values()
+        for piece in field.pieces
+    }
+    return list(spans)
 
 
 def _dataset(

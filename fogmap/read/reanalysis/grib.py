@@ -14,10 +14,12 @@ import pandas as pd
 import xarray as xr
 
 from fogmap.errors import InputError, import_extra
-from fogmap.read.reanalysis.containers import File, local_copy
+from fogmap.read.reanalysis.containers import File, local_path
 from fogmap.read.reanalysis.layout import AXES
 from fogmap.read.reanalysis.lazy import lazy_array
 
+_IDENTITY = ("paramId", "typeOfLevel", "md5GridSection")
+_POSITION = ("validityDate", "validityTime", "offset", "totalLength")
 _NEAR_SURFACE = {"surface", "heightAboveGround", "meanSea", "cloudBase", "lowCloudLayer"}
 _NEAR_SURFACE |= {"entireAtmosphere", "atmosphere", "depthBelowLandLayer", "unknown"}
 
@@ -25,19 +27,18 @@ _NEAR_SURFACE |= {"entireAtmosphere", "atmosphere", "depthBelowLandLayer", "unkn
 def open_grib(file: File) -> list[xr.Dataset]:
     """A Dataset for each variable and grid. They are small, and can be pickled."""
     eccodes = import_extra("eccodes", "grib")
-    headers: dict[tuple, tuple] = {}
+    headers: dict[tuple, tuple[str, str, np.ndarray, np.ndarray]] = {}
     messages = defaultdict(list)
-    copy = local_copy(file)
-    with Path(copy.path).open("rb") as stream:
+    with local_path(file) as path, Path(path).open("rb") as stream:
         while (message := eccodes.codes_grib_new_from_file(stream)) is not None:
             try:
-                keys = ("paramId", "typeOfLevel", "md5GridSection")
-                key = tuple(eccodes.codes_get(message, name) for name in keys)
+                key = tuple(eccodes.codes_get(message, name) for name in _IDENTITY)
                 if key[1] in _NEAR_SURFACE:
                     if key not in headers:
                         headers[key] = _header(eccodes, message)
-                    keys = ("validityDate", "validityTime", "offset", "totalLength")
-                    messages[key].append([eccodes.codes_get_long(message, name) for name in keys])
+                    messages[key].append(
+                        [eccodes.codes_get_long(message, name) for name in _POSITION]
+                    )
             finally:
                 eccodes.codes_release(message)
     return [_dataset(file, *headers[key], np.array(rows)) for key, rows in messages.items()]
@@ -73,8 +74,7 @@ def _read(file: File, extents: np.ndarray, grid: tuple[int, int], key: tuple) ->
     eccodes = import_extra("eccodes", "grib")
     wanted = extents[key[0]]
     fields = []
-    copy = local_copy(file)
-    with Path(copy.path).open("rb") as stream:
+    with local_path(file) as path, Path(path).open("rb") as stream:
         for offset, length in np.atleast_2d(wanted):
             stream.seek(offset)
             message = eccodes.codes_new_from_message(stream.read(length))

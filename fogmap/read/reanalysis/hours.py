@@ -31,9 +31,9 @@ def check_hourly(times: np.ndarray) -> None:
 
 def within(times: np.ndarray, period: Period) -> np.ndarray:
     """A period is ("2015", "2020-06") or just "2015"; both ends count in full."""
-    ends = (period.start, period.stop) if isinstance(period, slice) else period
+    ends: Any = (period.start, period.stop) if isinstance(period, slice) else period
     try:
-        start, end = (ends, ends) if isinstance(ends, str | int) else ends
+        start, end = (ends, ends) if isinstance(period, str | int) else ends
         limits = (str(limit) if isinstance(limit, int) else limit for limit in (start, end))
         chosen = times[pd.DatetimeIndex(times).slice_indexer(*limits)]
     except (TypeError, ValueError, KeyError) as error:

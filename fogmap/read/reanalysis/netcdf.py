@@ -4,23 +4,21 @@ xarray reads the header once. Values then come straight from h5py or scipy, whic
 a fraction of the time and are safe under threads, so no file has to be kept open.
 """
 
+from contextlib import AbstractContextManager
 from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from fogmap.read.reanalysis.containers import File, local_copy, open_bytes
+from fogmap.read.reanalysis.containers import File, local_path, open_bytes
 from fogmap.read.reanalysis.lazy import lazy_array
 
 
 def open_netcdf(file: File) -> xr.Dataset:
-    if _streams(file):
-        stored = xr.open_dataset(open_bytes(file.url), engine="h5netcdf", decode_cf=False)
-    else:
-        # The netCDF library reads zeros past the end of a cut-off classic file; scipy refuses it.
-        engine = "scipy" if file.kind == "classic" else "netcdf4"
-        stored = xr.open_dataset(local_copy(file).path, engine=engine, decode_cf=False)
-    with stored:
+    # The netCDF library reads zeros past the end of a cut-off classic file; scipy refuses it.
+    engine = "scipy" if file.kind == "classic" else "h5netcdf" if _streams(file) else "netcdf4"
+    with _source(file) as source, xr.open_dataset(source, engine=engine, decode_cf=False) as stored:
         variables = {
             name: _detached(file, str(name), variable) if variable.ndim > 1 else variable.load()
             for name, variable in stored.variables.items()
@@ -33,6 +31,10 @@ def _streams(file: File) -> bool:
     return file.kind == "hdf" and file.remote and not file.member
 
 
+def _source(file: File) -> AbstractContextManager[Any]:
+    return open_bytes(file.url) if _streams(file) else local_path(file)
+
+
 def _detached(file: File, name: str, variable: xr.Variable) -> xr.Variable:
     read = partial(_read_classic if file.kind == "classic" else _read_hdf, file, name)
     array = lazy_array(read, variable.shape, variable.dtype.newbyteorder("="))
@@ -43,13 +45,13 @@ def _detached(file: File, name: str, variable: xr.Variable) -> xr.Variable:
 def _read_hdf(file: File, name: str, key: tuple) -> np.ndarray:
     import h5py
 
-    with h5py.File(open_bytes(file.url) if _streams(file) else local_copy(file).path) as stored:
+    with _source(file) as source, h5py.File(source) as stored:
         return stored[name][key]
 
 
 def _read_classic(file: File, name: str, key: tuple) -> np.ndarray:
     from scipy.io import netcdf_file
 
-    with netcdf_file(local_copy(file).path) as stored:
+    with local_path(file) as path, netcdf_file(path) as stored:
         native = stored.variables[name].data.dtype.newbyteorder("=")
         return np.array(stored.variables[name].data[key], dtype=native)

@@ -1,7 +1,6 @@
 import pickle
-import subprocess
-import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,10 +87,11 @@ def test_an_archive_past_the_limit_is_refused(cube, tmp_path, monkeypatch):
         open_reanalysis(tmp_path)
 
 
-def test_another_process_unpacks_for_itself(cube, tmp_path):
+def test_a_worker_needs_nothing_that_the_client_unpacked(cube, tmp_path):
     write_zip(cube, tmp_path / "a.zip")
     sent = pickle.dumps(open_reanalysis(tmp_path).t2m.data)
-    containers.local_copy.cache_clear()
-    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).compute().max())"
-    answer = subprocess.run([sys.executable, "-c", code], input=sent, capture_output=True)
-    assert float(answer.stdout) == pytest.approx(float(cube.t2m.max()))
+    with containers.local_path(containers.find(tmp_path)[0]) as unpacked:
+        containers._copy.cache_clear()
+        assert Path(unpacked).exists()
+    assert not Path(unpacked).exists()
+    np.testing.assert_array_equal(pickle.loads(sent), cube.t2m)

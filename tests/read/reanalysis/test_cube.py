@@ -38,6 +38,8 @@ def test_legacy_and_new_layouts_join(weather, running, assert_same, tmp_path):
     ds = open_reanalysis(tmp_path)
     assert_same(ds, truth)
     assert ds.chunks["time"] == (47, 73)
+    starts = {name: first for name, _, first, _ in ds.encoding["files"]}
+    assert starts == {f"{tmp_path}/a.nc": truth.time[47], f"{tmp_path}/b.nc": truth.time[0]}
     assert {array.dtype for array in ds.data_vars.values()} == {np.dtype("float32")}
 
 

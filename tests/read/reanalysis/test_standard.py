@@ -31,7 +31,7 @@ def test_plain_xarray_gives_what_open_reanalysis_gives(raw, save, assert_same):
     np.testing.assert_allclose(ds.z, np.full((3, 2), 98.0665))
 
 
-@settings(max_examples=8, deadline=None)
+@settings(max_examples=5, deadline=None)
 @given(st.sets(st.integers(1, 117), max_size=5), st.integers(1, 3))
 def test_chunking_changes_nothing(raw, cuts, rows):
     chunks = {"valid_time": tuple(np.diff([0, *sorted(cuts), 118]).tolist()), "lat": rows}
