@@ -1,0 +1,51 @@
+"""`ds.fog`: each method is a plain function whose first argument is the dataset."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+import xarray as xr
+
+from fogmap.count.climatology import climatology
+from fogmap.count.maps import fog_days, fog_hours
+from fogmap.downscale.fields import downscale
+from fogmap.features.dataset import features
+from fogmap.model.predict import predict
+from fogmap.train.evaluate import evaluate
+from fogmap.train.fit import calibrate, fit
+from fogmap.train.groups import station_groups
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _method(
+    function: Callable[Concatenate[xr.Dataset, P], R],
+) -> Callable[Concatenate["FogAccessor", P], R]:
+    @wraps(function)
+    def method(self: "FogAccessor", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return function(self._ds, *args, **kwargs)
+
+    return method
+
+
+@xr.register_dataset_accessor("fog")
+class FogAccessor:
+    def __init__(self, ds: xr.Dataset) -> None:
+        self._ds = ds
+
+    # On a cube, and all but the first also on stations.
+    downscale = _method(downscale)
+    features = _method(features)
+    fit = _method(fit)
+    calibrate = _method(calibrate)
+    evaluate = _method(evaluate)
+    predict = _method(predict)
+    fog_days = _method(fog_days)
+    fog_hours = _method(fog_hours)
+
+    # On stations.
+    groups = _method(station_groups)
+
+    # On maps.
+    climatology = _method(climatology)

@@ -1,0 +1,1 @@
+"""From hours to fog days and fog hours by season, month or year."""

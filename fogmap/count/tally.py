@@ -1,0 +1,108 @@
+"""One period's count at one tile: the work inside each task of a map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fogmap.count.periods import local_days, scaled
+from fogmap.downscale.graph import Span
+from fogmap.downscale.ground import position
+from fogmap.downscale.local import Tile
+from fogmap.features.derive import FeatureSet
+from fogmap.model import blending
+from fogmap.model.applicability import Applicability
+from fogmap.model.blending import Blending
+from fogmap.model.calibration import HOURS_FOR_A_DAY, by_day
+from fogmap.model.intervals import Intervals
+from fogmap.model.predictor import Predictor
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Gives the layers count, lower bound, upper bound and applicability, then each member's."""
+
+    predictor: Predictor
+    chosen: FeatureSet
+    correction: str
+    min_coverage: float
+    day_offset: float
+    hours: tuple[int, ...] | None = None  # Count fog in these local hours, and not fog days.
+    applicability: Applicability | None = None
+    intervals: Intervals | None = None
+    blended_intervals: Intervals | None = None
+    blending: Blending | None = None
+    station_positions: np.ndarray | None = None
+    members: bool = False
+
+    @property
+    def layers(self) -> int:
+        return 4 + self.members * len(self.predictor.members)
+
+    def __call__(self, tile: Tile, span: Span, station_weights: np.ndarray | None) -> np.ndarray:
+        counts, means = [], []
+        columns = self.applicability.columns if self.applicability else ()
+        for x, complete in self.chosen.stretches(tile, span):
+            answerable = self.predictor.answerable(x, complete)
+            means.append(daily_means(x, columns))
+            if self.hours is None:
+                counts.append(self.predictor.fog_days_from(x, answerable, self.correction))
+            else:
+                counts.append(self._fog_hours(x, answerable))
+        daily = np.concatenate(counts, axis=1)
+        days = daily.shape[1]
+        coverage = np.isfinite(daily[0]).sum(axis=0) / days
+        members = scaled(np.nansum(daily, axis=1, dtype=float), coverage, self.min_coverage)
+        count, intervals = members.mean(axis=0), self.intervals
+
+        if station_weights is not None and np.isfinite(station_weights).all():
+            assert self.blending and self.station_positions is not None
+            here = position(tile.places.longitude, tile.places.latitude)
+            shift = self.blending.spread(self.station_positions, station_weights[0], here)
+            count, intervals = blending.corrected(count, shift, days), self.blended_intervals
+
+        result = np.full((self.layers, 1, len(count)), np.nan, np.float32)
+        result[0] = count
+        if intervals:
+            result[1:3, 0] = intervals.bounds(result[0, 0], most=days)
+        if self.applicability:
+            dates = local_days(span.time[self.chosen.before :][: 24 * days], self.day_offset)
+            monthly = monthly_means(np.concatenate(means, axis=1), dates)
+            traits = Applicability.traits(tile.places, tile.relative_height, monthly)
+            result[3] = (mean_of_known(self.applicability.dissimilarity(traits)) <= 1) + 0 * count
+        result[4:, 0] = members[: self.layers - 4]
+        return result
+
+    def _fog_hours(self, x: np.ndarray, answerable: np.ndarray) -> np.ndarray:
+        assert self.hours
+        wanted = np.tile(np.isin(range(24), self.hours), len(answerable) // 24)
+        rows = slice(None) if wanted.all() else wanted
+        scores = self.predictor.fog_scores(
+            self.predictor.probabilities(x[:, rows], answerable[rows])
+        )
+        whole = by_day(answerable).sum(axis=1) >= HOURS_FOR_A_DAY
+        daily = []
+        for member, score in zip(self.predictor.members, scores, strict=True):
+            fog = member.calibration.fog_hour(score, self.correction)
+            mean = mean_of_known(fog.reshape(len(whole), len(self.hours), -1), axis=1)
+            daily.append(np.where(whole, mean * len(self.hours), np.nan))
+        return np.stack(daily)
+
+
+def daily_means(x: np.ndarray, columns: tuple[int, ...]) -> np.ndarray:
+    """(feature, day, place) for some of the features (feature, hour, place)."""
+    means = np.empty((len(columns), x.shape[1] // 24, x.shape[2]), np.float32)
+    for out, column in zip(means, columns, strict=True):
+        out[:] = by_day(x[column]).mean(axis=1)
+    return means
+
+
+def monthly_means(daily: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """(feature, month, place) from (feature, day, place), for consecutive days."""
+    parts = np.split(daily, np.flatnonzero(np.diff(days.astype("M8[M]"))) + 1, axis=1)
+    return np.stack([mean_of_known(part, axis=1) for part in parts], axis=1)
+
+
+def mean_of_known(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    """numpy.nanmean, without its warning where nothing is known."""
+    count = np.isfinite(values).sum(axis=axis)
+    return np.nansum(values, axis=axis, dtype=float) / np.where(count, count, np.nan)

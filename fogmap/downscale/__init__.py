@@ -1,0 +1,1 @@
+"""From coarse weather to the weather at cells or points, lazily and tile by tile."""

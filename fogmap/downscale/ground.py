@@ -1,0 +1,19 @@
+"""Distances on the ground."""
+
+import numpy as np
+
+EARTH_RADIUS_KM = 6371.0
+KM_PER_DEGREE = np.pi / 180 * EARTH_RADIUS_KM
+
+
+def position(longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
+    """Earth-centred kilometres (..., 3). Over kriging's distances a chord is as good as an arc."""
+    east, north = np.deg2rad(longitude, dtype=float), np.deg2rad(latitude, dtype=float)
+    axes = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    return EARTH_RADIUS_KM * np.stack(axes, axis=-1)
+
+
+def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Kilometres between positions, which broadcast against each other."""
+    difference = a - b
+    return np.sqrt(np.einsum("...i,...i->...", difference, difference))

@@ -1,0 +1,135 @@
+"""The weather at one tile, from a window of the coarse grid."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from fogmap.downscale import method
+from fogmap.downscale.grid import Grid
+from fogmap.downscale.method import Downscaling
+from fogmap.downscale.tiles import Places
+from fogmap.downscale.variogram import Variogram
+from fogmap.downscale.weights import (
+    Neighbours,
+    Weights,
+    bilinear_weights,
+    find_neighbours,
+    kriging_weights,
+)
+
+
+class Series:
+    """One variable over a window, as (cell, hour), and where it has data."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = values
+        valid = np.isfinite(values)
+        self.ever_valid = valid.any(axis=1)
+        # Hours with no data at all need no care: they come out as NaN.
+        self.changed_hours = np.flatnonzero(
+            (valid != self.ever_valid[:, None]).any(axis=0) & valid.any(axis=0)
+        )
+
+
+@dataclass(frozen=True)
+class Stencil:
+    """A tile's geometry. Its key lets later tasks in the same process reuse its weights."""
+
+    key: tuple[str, int]
+    grid: Grid = field(compare=False)
+    settings: Downscaling = field(compare=False)
+    places: Places = field(compare=False)
+
+    def weights(self, name: str, valid: np.ndarray) -> Weights:
+        mask = valid.tobytes()
+        if not method.is_kriged(name):
+            return _interpolating(self, mask, name in method.ANGLES)
+        drift = name not in method.WITHOUT_DRIFT
+        return _kriging(self, mask, self.settings.variograms[name].shape, drift)
+
+
+@lru_cache(32)
+def _neighbours(stencil: Stencil, mask: bytes, count: int) -> Neighbours:
+    return find_neighbours(stencil.grid, np.frombuffer(mask, bool), stencil.places, count)
+
+
+@lru_cache(512)
+def _interpolating(stencil: Stencil, mask: bytes, nearest: bool) -> Weights:
+    near = _neighbours(stencil, mask, 1 if nearest else 16)
+    return bilinear_weights(stencil.grid, near, stencil.places)
+
+
+@lru_cache(1024)  # About 45 MB.
+def _kriging(stencil: Stencil, mask: bytes, variogram: Variogram, drift: bool) -> Weights:
+    near, terrain = (
+        _neighbours(stencil, mask, stencil.settings.neighbours),
+        stencil.settings.terrain,
+    )
+    heights = (terrain.height.ravel(), terrain.surveyed.ravel()) if drift and terrain else ()
+    return kriging_weights(stencil.grid, near, variogram, stencil.places, *heights)
+
+
+@dataclass
+class Tile:
+    """Weather that is already at the places: stations' own, or a cube on its own grid."""
+
+    places: Places
+    series: Mapping[str, Series]
+    index: np.ndarray
+
+    def fields(self, hours: slice) -> dict[str, np.ndarray]:
+        """Every variable, as (hour, place)."""
+        return {name: s.values[self.index, hours].T.copy() for name, s in self.series.items()}
+
+    @cached_property
+    def relative_height(self) -> np.ndarray:
+        """Metres above the coarse terrain."""
+        return np.zeros(len(self.places), np.float32)
+
+
+@dataclass
+class DownscaledTile(Tile):
+    stencil: Stencil
+
+    def fields(self, hours: slice) -> dict[str, np.ndarray]:
+        fields = {name: self._field(name, hours) for name in self.series}
+        method.keep_physical(fields)
+        return fields
+
+    def standard_deviation(self, name: str, hours: slice) -> np.ndarray:
+        sill = self.stencil.settings.variograms[name].sill
+
+        def spread(weights: Weights, part: slice) -> np.ndarray:
+            has_data = np.isfinite(weights.apply(self.series[name].values, part))
+            return np.where(has_data, np.sqrt(sill * weights.variance), np.nan)
+
+        return self._with_weights(name, hours, spread)
+
+    @cached_property
+    def relative_height(self) -> np.ndarray:
+        terrain, places = self.stencil.settings.terrain, self.places
+        if terrain is None:
+            return np.zeros(len(places), np.float32)
+        return np.nan_to_num(places.elevation - terrain.at(places.longitude, places.latitude))
+
+    def _field(self, name: str, hours: slice) -> np.ndarray:
+        values, lapse = self.series[name].values, method.STANDARD_LAPSE.get(name, 0.0)
+        return self._with_weights(name, hours, lambda w, part: w.apply(values, part, lapse))
+
+    def _with_weights(
+        self, name: str, hours: slice, use: Callable[[Weights, slice], np.ndarray]
+    ) -> np.ndarray:
+        series = self.series[name]
+        if not series.ever_valid.any():
+            return np.full((hours.stop - hours.start, len(self.places)), np.nan, np.float32)
+        usual = self.stencil.weights(name, series.ever_valid)
+        result = use(usual, hours)
+        changed = series.changed_hours
+        for hour in changed[(changed >= hours.start) & (changed < hours.stop)]:
+            valid = np.isfinite(series.values[:, hour])
+            if not valid[usual.index].all():
+                weights = self.stencil.weights(name, valid)
+                result[hour - hours.start] = use(weights, slice(hour, hour + 1))[0]
+        return result

@@ -1,0 +1,102 @@
+"""Take anyone's fitted classifier as a model, and check that a model suits its weather."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from fogmap.errors import InputError, ModelError
+from fogmap.features.derive import FeatureSet
+from fogmap.model.classifiers.convert import convert
+from fogmap.model.classifiers.libraries import kind_of, read_as_zero
+from fogmap.model.classifiers.native import takes_missing
+from fogmap.model.classifiers.trees import Trees
+from fogmap.model.model import Model
+from fogmap.model.predictor import Member, Predictor
+from fogmap.model.targets import Target
+
+
+def adopt(model: Any, weather: xr.Dataset) -> tuple[Model, FeatureSet]:
+    """A model, and its features as this weather gives them."""
+    names = model.features if isinstance(model, Model) else _feature_names(model)
+    try:
+        chosen = FeatureSet.named(names, weather.data_vars)
+    except InputError as error:
+        if not any(name.startswith(("visibility", "fog_reported")) for name in names):
+            raise
+        raise ModelError(
+            f"{error} This model needs what a station observes, and that is unknown between "
+            "stations, so it cannot map. Train one on the cube, with ds.fog.fit(obs)."
+        ) from error
+    if not chosen.variables:
+        raise ModelError("None of the model's features depends on the weather.")
+    if not isinstance(model, Model):
+        model = _wrap(model, chosen)
+        _check_units(model, chosen)
+    return model, chosen
+
+
+def current_features(chosen: FeatureSet) -> tuple[int, ...]:
+    """The features that show whether an hour has any weather of its own."""
+    weather = [i for i, feature in enumerate(chosen.features) if feature.variables]
+    return tuple([i for i in weather if not chosen.features[i].needs_other_hours] or weather)
+
+
+def _feature_names(estimator: Any) -> tuple[str, ...]:
+    if kind_of(estimator) == "lightgbm.Booster":
+        return tuple(estimator.feature_name())
+    if getattr(estimator, "classes_", None) is None:
+        raise ModelError(
+            f"Expected a fogmap model or a fitted classifier, but got {type(estimator).__name__}. "
+            "Open a model file with fogmap.load_model."
+        )
+    for attribute in ("feature_names_in_", "feature_name_", "feature_names_"):
+        if (names := getattr(estimator, attribute, None)) is not None:
+            return tuple(map(str, names))
+    raise ModelError(
+        "The classifier does not know its features' names. Fit it on a DataFrame whose columns "
+        "are fogmap features or variables of the dataset."
+    )
+
+
+def _wrap(estimator: Any, chosen: FeatureSet) -> Model:
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    if kind_of(estimator) == "lightgbm.Booster":
+        if not estimator.params.get("objective", "").startswith(
+            ("binary", "multi", "cross_entropy")
+        ):
+            raise ModelError("The booster is not a classifier: its objective gives no probability.")
+        labels = list(range(max(estimator.num_model_per_iteration(), 2)))
+    else:
+        labels = list(estimator.classes_)
+    categories = tuple(map(str, labels))
+    target = Target("classes", categories, tuple(i for i, c in enumerate(categories) if c == "fog"))
+    if labels in ([0, 1], [-1, 1]) or categories[1:] == ("fog",):
+        target = Target.named("fog")
+    classifier = convert(estimator, len(chosen.names), chosen.names)
+    member = Member(type(estimator).__name__, classifier, tuple(range(len(labels))))
+    required = _required(estimator, len(chosen.names))
+    return Model(chosen.names, (Predictor(target, (member,), required, current_features(chosen)),))
+
+
+def _required(estimator: Any, count: int) -> tuple[int, ...]:
+    """The features whose absence the classifier has no answer for."""
+    if kind_of(estimator).startswith("lightgbm"):
+        return read_as_zero(estimator)
+    return () if takes_missing(estimator) else tuple(range(count))
+
+
+def _check_units(model: Model, chosen: FeatureSet) -> None:
+    """A tree's thresholds lie among its training values, so they give its units away."""
+    classifier = model.predictors[0].members[0].classifier
+    if not isinstance(classifier, Trees):
+        return
+    for index, feature in enumerate(chosen.features):
+        cuts = np.concatenate([forest.thresholds(index) for forest in classifier.forests])
+        low, high = feature.plausible
+        if len(cuts) and np.mean((cuts < low) | (cuts > high)) > 0.5:
+            raise ModelError(
+                f"The classifier splits '{feature.name}' near {np.median(cuts):.4g}, but fogmap's "
+                f"values lie from {low:g} to {high:g}: it was trained in other units (Celsius for "
+                "kelvin, say). Train it on ds.fog.features(...)."
+            )

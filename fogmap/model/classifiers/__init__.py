@@ -1,0 +1,1 @@
+"""Fitted classifiers in fogmap's own forms, which take features as (feature, row)."""

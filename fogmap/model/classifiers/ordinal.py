@@ -1,0 +1,102 @@
+"""Ordinal logistic classifiers with thresholds (Rennie and Srebro 2005)."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+
+class _Thresholds(ClassifierMixin, BaseEstimator):
+    """Projects the features on one line, which `thresholds_` cut into the ordered classes.
+
+    `alpha` is the L2 penalty on `coef_`. Classes are ordered as their labels sort.
+    """
+
+    def __init__(self, alpha: float = 1.0, class_weight: Any = None, max_iter: int = 1000) -> None:
+        self.alpha = alpha
+        self.class_weight = class_weight
+        self.max_iter = max_iter
+
+    def _counts(self, offset: np.ndarray) -> np.ndarray:
+        """Whether a threshold adds to a row's loss, from its index minus the row's class."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=float)
+        check_classification_targets(y)
+        weight = _check_sample_weight(sample_weight, X)
+        if not weight.any():
+            raise ValueError("Sample weights must contain at least one non-zero number.")
+        X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
+        self.classes_, ranks = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("At least two classes are needed, but the data hold one class.")
+        if self.class_weight == "balanced":
+            totals = np.bincount(ranks, weight)
+            weight = weight * (totals.mean() / totals)[ranks]
+        else:
+            weight = weight * compute_sample_weight(self.class_weight, y)
+
+        n_features, n_cuts, total = X.shape[1], len(self.classes_) - 1, weight.sum()
+        offset = np.arange(n_cuts)[:, None] - ranks
+        side, counted = np.where(offset >= 0, 1.0, -1.0), self._counts(offset) * weight
+
+        # The parameters are the first threshold and the gaps after it, so bounds keep the order.
+        def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+            coef, cuts = parameters[:n_features], np.cumsum(parameters[n_features:])
+            margin = side * (cuts[:, None] - X @ coef)
+            slope = -counted * side * expit(-margin)
+            by_gap = np.cumsum(slope.sum(axis=1)[::-1])[::-1]
+            gradient = np.append(self.alpha * coef - slope.sum(axis=0) @ X, by_gap)
+            value = (counted * np.logaddexp(0, -margin)).sum() + self.alpha * coef @ coef / 2
+            return value / total, gradient / total
+
+        result = minimize(
+            loss,
+            np.append(np.zeros(n_features + 1), np.ones(n_cuts - 1)),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(None, None)] * (n_features + 1) + [(0, None)] * (n_cuts - 1),
+            options={"maxiter": self.max_iter, "ftol": 1e-15, "gtol": 1e-9},
+        )
+        self.coef_, self.thresholds_ = result.x[:n_features], np.cumsum(result.x[n_features:])
+        self.n_iter_ = result.nit
+        return self
+
+    def project(self, X: Any) -> np.ndarray:
+        """Each row's place on the line."""
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False) @ self.coef_
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        at_most = expit(-self.project(X)[:, None] + self.thresholds_)
+        return np.diff(at_most, axis=1, prepend=0, append=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class whose interval holds the projection: the median, not the likeliest class."""
+        projection = self.project(X)
+        return self.classes_[np.searchsorted(self.thresholds_, projection)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # The checks' classes have no order.
+        return tags
+
+
+class LogisticAT(_Thresholds):
+    """All-threshold loss: every threshold on the wrong side of a row counts."""
+
+    def _counts(self, offset: np.ndarray) -> np.ndarray:
+        return np.ones(offset.shape, bool)
+
+
+class LogisticIT(_Thresholds):
+    """Immediate-threshold loss: only the two thresholds around a row's class count."""
+
+    def _counts(self, offset: np.ndarray) -> np.ndarray:
+        return (offset == 0) | (offset == -1)

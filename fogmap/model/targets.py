@@ -1,0 +1,102 @@
+"""What a model predicts, and how stations' reports become its labels."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import xarray as xr
+
+from fogmap.errors import InputError
+from fogmap.read.humidity import over_ice, relative_humidity
+from fogmap.read.stations.present_weather import FOG, RAIN, SNOW
+
+VISIBILITY_BOUNDS = (500.0, 1000.0, 5000.0)
+
+
+@dataclass(frozen=True)
+class FogDefinition:
+    """Visibility under `visibility` metres, unless something else explains it.
+
+    That is humidity under `min_humidity` percent (over ice below freezing), rain over `max_rain`
+    mm an hour, or, with `screen_snow`, a report of snow and no fog.
+    """
+
+    visibility: float = 1000.0
+    min_humidity: float = 88.0
+    max_rain: float = 14.0
+    screen_snow: bool = True
+
+    def __call__(self, obs: xr.Dataset) -> xr.DataArray:
+        """1 for fog, 0 for none, and NaN with no reading. What is not measured screens nothing."""
+        visibility = observed(obs, "visibility")
+        fog = visibility < self.visibility
+        missing = xr.full_like(visibility, np.nan, "f4")
+        temperature = obs.get("t2m", missing)
+        derived = relative_humidity(temperature, obs.get("d2m", missing))
+        humidity = obs.get("relative_humidity", missing).fillna(derived)
+        humidity = xr.apply_ufunc(over_ice, temperature, humidity, dask="allowed").fillna(humidity)
+        # The margins keep a reading that is exactly at a limit on its side of it in float32.
+        fog &= ~(humidity < self.min_humidity - 1e-3)
+        fog &= ~(obs.get("tp", missing) * 1000 > self.max_rain + 1e-3)
+        if self.screen_snow:
+            fog &= ~(_reports(obs.get("present_weather", missing), SNOW, but_not=FOG))
+        return fog.astype("f4").where(visibility.notnull())
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    categories: tuple[str, ...]
+    foggy: tuple[int, ...] = ()  # The classes whose probabilities add up to a score for fog.
+    bounds: tuple[float, ...] = ()
+
+    @classmethod
+    def named(cls, name: str, bounds: tuple[float, ...] | None = None) -> Self:
+        if bounds is not None and name != "visibility":
+            raise InputError("bounds= goes with target='visibility'.")
+        if name == "fog":
+            return cls(name, ("no fog", "fog"), (1,))
+        if name == "weather":
+            return cls(name, ("cloud", "fog", "rain", "snow"), (1,))
+        if name != "visibility":
+            raise InputError(f"target must be 'fog', 'visibility' or 'weather', not {name!r}.")
+        edges = VISIBILITY_BOUNDS if bounds is None else tuple(map(float, bounds))
+        if not edges or any(low >= high for low, high in pairwise((0, *edges))):
+            raise InputError(f"bounds must be metres, positive and rising, but are {edges}.")
+        categories = (*(f"up to {edge:g} m" for edge in edges), f"above {edges[-1]:g} m")
+        nearest = int(np.abs(np.log(np.array(edges) / 1000)).argmin())
+        return cls(name, categories, tuple(range(nearest + 1)), edges)
+
+    @property
+    def is_fog(self) -> bool:
+        return self.name == "fog"
+
+    @property
+    def is_ordered(self) -> bool:
+        return bool(self.bounds)
+
+    def labels(self, obs: xr.Dataset, definition: FogDefinition) -> xr.DataArray:
+        """The class of each hour (0, 1, ...), or NaN."""
+        if self.is_fog:
+            return definition(obs)
+        if self.is_ordered:
+            visibility = observed(obs, "visibility")
+            classes = xr.concat([visibility > edge for edge in self.bounds], "edge").sum("edge")
+            return classes.where(visibility.notnull())
+        weather = observed(obs, "present_weather")
+        # Snow outranks rain, and rain outranks fog, as the WMO's higher code numbers do.
+        rain_or_fog = xr.where(_reports(weather, RAIN), 2, _reports(weather, FOG))
+        return xr.where(_reports(weather, SNOW), 3, rain_or_fog).where(weather.notnull())
+
+
+def observed(obs: xr.Dataset, name: str) -> xr.DataArray:
+    if not isinstance(obs, xr.Dataset) or "station" not in obs.coords:
+        raise InputError("Expected station observations, as read_stations gives them.")
+    if name not in obs:
+        raise InputError(f"The stations have no {name}, only: {', '.join(map(str, obs))}.")
+    return obs[name]
+
+
+def _reports(weather: xr.DataArray, flag: int, but_not: int = 0) -> xr.DataArray:
+    return weather.fillna(0).astype("u1") & (flag | but_not) == flag

@@ -1,0 +1,254 @@
+"""A simulated hilly coast whose fog follows a known rule, for the demo, tests and benchmarks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import rioxarray  # noqa: F401  (It registers `.rio`.)
+import xarray as xr
+from scipy import ndimage, signal
+
+from fogmap.count.observed import observed_fog_days
+from fogmap.downscale.terrain import GRAVITY
+from fogmap.features.solar import declination, sun_height
+from fogmap.read.humidity import relative_humidity
+from fogmap.read.stations.present_weather import FOG, RAIN, SNOW
+
+SOURCE = "simulated data"
+CELL, CLOUD_CELL = 0.1, 0.25
+UNITS = {
+    "t2m": "K", "d2m": "K", "skt": "K", "u10": "m s**-1", "v10": "m s**-1", "sp": "Pa", "tp": "m",
+    "ssrd": "J m**-2", "sshf": "J m**-2", "lcc": "(0 - 1)", "cbh": "m", "z": "m**2 s**-2",
+}  # fmt: skip
+CLOUDS = ("lcc", "cbh")
+# Each driver of the weather is a few waves in space that wax and wane over so many hours.
+MEMORY_HOURS = {"warmth": 60, "dryness": 20, "east": 18, "north": 18, "front": 14, "unseen": 5}
+WAVES = 6
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Simulated weather, terrain and stations. The same arguments give the same data.
+
+    Fog forms where dew-point depression + 0.3 x wind speed + sunshine + an unseen driver falls
+    under a limit. The air cools with height faster than its dew point, so hills are foggier.
+    """
+
+    start: str = "2019-12-01"
+    end: str = "2021-11-30"
+    west: float = 126.0
+    south: float = 35.0
+    width: float = 1.6
+    height: float = 1.2
+    resolution: float = 0.0125
+    n_stations: int = 24
+    seed: int = 0
+
+    @cached_property
+    def time(self) -> pd.DatetimeIndex:
+        return pd.date_range(self.start, f"{self.end} 23:00", freq="h", unit="ns")
+
+    @cached_property
+    def dem(self) -> xr.DataArray:
+        x = self.west + self.resolution * (np.arange(round(self.width / self.resolution)) + 0.5)
+        y = self.south + self.resolution * (np.arange(round(self.height / self.resolution)) + 0.5)
+        heights = self._elevation(*np.meshgrid(x, y[::-1])).astype("f4")
+        dem = xr.DataArray(heights, {"y": y[::-1], "x": x}, name="elevation", attrs={"units": "m"})
+        return dem.rio.write_crs(4326)
+
+    @cached_property
+    def cube(self) -> xr.Dataset:
+        """The coarse weather as `open_reanalysis` would give it, with the sea missing."""
+        land, clouds = self._coarse
+        return land.assign(
+            clouds.interp(latitude=land.latitude, longitude=land.longitude).astype("f4")
+        )
+
+    @cached_property
+    def stations(self) -> xr.Dataset:
+        """Stations from the shore to the hilltops, with their own weather and visibility."""
+        cells = self.dem.stack(cell=("y", "x")).dropna("cell")
+        random = np.random.default_rng(self.seed)
+        # One from each band of height, so that they sample the terrain.
+        bands = np.array_split(cells.values.argsort(), self.n_stations)
+        chosen = cells[[random.choice(band) for band in bands]]
+        return self._observe(chosen.x.values, chosen.y.values, chosen.values.astype(float))
+
+    def true_fog_days(self, dem: xr.DataArray | None = None, by: str = "season") -> xr.DataArray:
+        """What a station in every cell would have counted. `dem` is a part of `self.dem`."""
+        dem = self.dem if dem is None else dem
+        parts = []
+        for y, row in zip(dem.y.values, dem.values, strict=True):
+            obs = self._observe(dem.x.values, np.full(len(row), y), np.nan_to_num(row))
+            counts = observed_fog_days(obs, by).fog_days.reset_coords(drop=True)
+            parts.append(counts.rename(station="x").assign_coords(x=dem.x.values))
+        return xr.concat(parts, dem.y).where(dem.notnull()).transpose(..., "y", "x")
+
+    def write(self, folder: str | PathLike) -> Path:
+        """Write weather/*.nc laid out like downloads, dem.tif, stations.csv and locations.csv."""
+        folder = Path(folder)
+        (folder / "weather").mkdir(parents=True, exist_ok=True)
+        land, clouds = self._coarse
+        land[["z"]].to_netcdf(folder / "weather/simulated_terrain.nc")
+        totals = land.drop_vars("z")
+        for name in ("tp", "ssrd", "sshf"):
+            running = totals[name].values.copy()
+            for hour in np.flatnonzero(self.time.hour != 1)[1:]:
+                running[hour] += running[hour - 1]
+            totals[name] = (totals[name].dims, running, {"units": UNITS[name]})
+        for month in self.time.strftime("%Y-%m").unique():
+            for name, ds in (("land", totals), ("cloud", clouds)):
+                part = ds.sel(time=month).rename(time="valid_time")
+                part.to_netcdf(folder / f"weather/simulated_{name}_{month}.nc")
+        self.dem.rio.write_nodata(np.nan).rio.to_raster(folder / "dem.tif")
+        obs = self.stations.reset_coords()
+        obs[["longitude", "latitude", "elevation"]].to_pandas().to_csv(folder / "locations.csv")
+        columns = {
+            "visibility": "visibility (m)",
+            "t2m": "t2m (K)",
+            "d2m": "d2m (K)",
+            "wind_speed": "wind_speed (m/s)",
+            "tp": "tp (m)",
+        }
+        table = (
+            obs[list(columns)]
+            .to_dataframe()
+            .rename(columns=columns)
+            .rename_axis(["station", "time (UTC)"])
+        )
+        table.to_csv(folder / "stations.csv", float_format="%.6g")
+        return folder
+
+    def _elevation(self, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
+        """Ridges that rise inland from a wavy west coast. The sea is NaN."""
+        random = np.random.default_rng([self.seed, 1])
+        relief = np.zeros(np.shape(longitude))
+        for length in np.geomspace(1.0, 0.04, 40):
+            angle, phase = random.uniform(0, 2 * np.pi, 2)
+            along = longitude * np.cos(angle) + latitude * np.sin(angle)
+            relief += length**0.8 * np.sin(2 * np.pi * along / length + phase)
+        inland = (
+            longitude - self.west - 0.15 * self.width - 0.05 * np.sin(7 * latitude) + 0.03 * relief
+        )
+        return np.where(
+            inland > 0, 2 + np.tanh(2 * inland) * 230 * np.logaddexp(0, relief + 0.8), np.nan
+        )
+
+    @cached_property
+    def _drivers(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        random, drivers = np.random.default_rng([self.seed, 2]), {}
+        for name, hours in MEMORY_HOURS.items():
+            memory = np.exp(-1 / hours)
+            noise = random.normal(size=(len(self.time) + 200, 2 * WAVES))
+            series = signal.lfilter([np.sqrt(1 - memory**2)], [1, -memory], noise, axis=0)[200:]
+            numbers = random.normal(size=(2, WAVES)) * (4.0 if name == "unseen" else 0.8)
+            drivers[name] = ndimage.gaussian_filter1d(series, 1, axis=0).astype("f4"), numbers
+        return drivers
+
+    def _weather(
+        self, longitude: np.ndarray, latitude: np.ndarray, metres: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """The true weather (hour, place)."""
+        driver = {}
+        for name, (series, numbers) in self._drivers.items():
+            phase = numbers.T @ np.array([longitude, latitude])
+            driver[name] = series @ (np.vstack([np.sin(phase), np.cos(phase)]) / WAVES**0.5).astype(
+                "f4"
+            )
+        time, metres = self.time.values, metres.astype("f4")
+        summer = (declination(time - np.timedelta64(30, "D"))[:, None] / 23.4).astype("f4")
+        cloud = 1 / (1 + np.exp(0.5 - 2 * driver["front"]))
+        sun = np.maximum(sun_height(time, longitude, latitude), 0) * (1 - 0.7 * cloud)
+        heating = (
+            sun_height(time - np.timedelta64(2, "h"), longitude, latitude) - 0.25 * summer
+        ) * (1 - 0.6 * cloud)
+        u, v = 0.8 + 2.2 * driver["east"], 2.2 * driver["north"]
+        t2m = 286 + 11 * summer + 3 * driver["warmth"] + 5 * heating - 0.0065 * metres
+        dryness = 5.2 + 1.7 * driver["dryness"] + 4 * heating - 0.6 * summer - 0.0028 * metres
+        depression = np.logaddexp(0, dryness - 0.8 * cloud)
+        return {
+            "t2m": t2m,
+            "d2m": t2m - depression,
+            "skt": t2m + 3 * heating,
+            "u10": u,
+            "v10": v,
+            "sp": (101_300 - 600 * driver["front"]) * np.exp(-metres / 8400),
+            "tp": np.maximum(driver["front"] - 1.1, 0) * 0.002,
+            "ssrd": 3600 * 900 * sun,
+            "sshf": -3600 * 25 * heating * (1 + np.hypot(u, v)),
+            "lcc": cloud,
+            "cbh": 150 + 125 * depression + 2500 * (1 - cloud),
+            "fog_index": depression + 0.3 * np.hypot(u, v) + 2 * sun + 0.3 * driver["unseen"] - 1.1,
+        }
+
+    @cached_property
+    def _coarse(self) -> tuple[xr.Dataset, xr.Dataset]:
+        grids = []
+        for step, margin in ((CELL, 3), (CLOUD_CELL, 2)):
+            x, y = (
+                step
+                * np.arange(
+                    np.floor(low / step) - margin, np.ceil((low + size) / step) + margin + 1
+                )
+                for low, size in ((self.west, self.width), (self.south, self.height))
+            )
+            longitude, latitude = (a.ravel() for a in np.meshgrid(x, y[::-1]))
+            around = np.linspace(-0.06, 0.06, 5)
+            heights = np.array(
+                [self._elevation(longitude + dx, latitude + dy) for dx in around for dy in around]
+            )
+            metres = np.nan_to_num(heights).mean(axis=0)
+            land = np.where(
+                (np.isfinite(heights).mean(axis=0) > 0.4) | (step == CLOUD_CELL), 1, np.nan
+            ).astype("f4")
+            weather, shape = self._weather(longitude, latitude, metres), (len(y), len(x))
+            ds = xr.Dataset(
+                coords={"time": self.time, "latitude": y[::-1].round(4), "longitude": x.round(4)},
+                attrs={"source": SOURCE},
+            )
+            for name in weather.keys() & UNITS.keys():
+                if (name in CLOUDS) == (step == CLOUD_CELL):
+                    values = (weather[name] * land).astype("f4").reshape(-1, *shape)
+                    ds[name] = (("time", "latitude", "longitude"), values, {"units": UNITS[name]})
+            if step == CELL:
+                ds["z"] = (
+                    ("latitude", "longitude"),
+                    (GRAVITY * metres * land).astype("f4").reshape(shape),
+                    {"units": UNITS["z"]},
+                )
+            grids.append(ds[sorted(ds)])
+        return grids[0], grids[1]
+
+    def _observe(
+        self, longitude: np.ndarray, latitude: np.ndarray, metres: np.ndarray
+    ) -> xr.Dataset:
+        true = self._weather(longitude, latitude, metres)
+        visibility = np.minimum(1000 * np.exp(np.clip(1.6 * true["fog_index"], -3, 5)), 30_000)
+        rain = true["tp"] > 0
+        values = {
+            name: (true[name], UNITS[name])
+            for name in ("t2m", "d2m", "skt", "sp", "tp", "ssrd", "cbh")
+        }
+        values |= {
+            "visibility": (np.floor(visibility), "m"),
+            "relative_humidity": (relative_humidity(true["t2m"], true["d2m"]), "%"),
+            "wind_speed": (np.hypot(true["u10"], true["v10"]), "m s-1"),
+            "wind_direction": (np.rad2deg(np.arctan2(-true["u10"], -true["v10"])) % 360, "degree"),
+            "present_weather": (
+                FOG * (visibility < 1000) + rain * np.where(true["t2m"] < 274, SNOW, RAIN),
+                "1",
+            ),
+        }
+        place = {"longitude": longitude, "latitude": latitude, "elevation": metres}
+        return xr.Dataset(
+            {
+                name: (("station", "time"), v.T.astype("f4"), {"units": unit})
+                for name, (v, unit) in values.items()
+            },
+            {"station": [f"S{n + 1:02}" for n in range(len(metres))], "time": self.time}
+            | {k: ("station", v) for k, v in place.items()},
+            {"source": SOURCE, "day_offset": float(round((self.west + self.width / 2) / 15))},
+        )

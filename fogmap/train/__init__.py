@@ -1,0 +1,1 @@
+"""Fitting and judging models: the path of prediction, evaluated at the stations."""

@@ -1,0 +1,61 @@
+"""How well the weather covers each station, so that none is dropped or moved in silence."""
+
+import numpy as np
+import xarray as xr
+from scipy.spatial import KDTree
+
+from fogmap.downscale.grid import REACH, Grid
+from fogmap.downscale.ground import position
+from fogmap.downscale.sites import is_cube
+
+
+def station_problems(
+    weather: xr.Dataset,
+    variables: list[str],
+    points: xr.Dataset,
+    kept: np.ndarray,
+    has_weather: np.ndarray,
+) -> list[str]:
+    """A sentence for each kind of problem, naming its stations."""
+    names = points.station.values.astype(str).astype(object)
+    reasons = np.where(has_weather, "no observation in the weather's period", "no weather").astype(
+        object
+    )
+    notes = []
+    if is_cube(weather):
+        grid, longitude, latitude = (
+            Grid.of(weather),
+            points.longitude.values,
+            points.latitude.values,
+        )
+        reasons[~has_weather] = f"no cell with data within {REACH * grid.spacing_km:.0f} km"
+        reasons[~grid.covers(longitude, latitude)] = "a position outside the cube"
+        reasons[np.isnan(longitude + latitude)] = "no position (pass locations)"
+        land = has_data(weather, variables).ravel()
+        if kept.any() and land.any():
+            at = position(longitude[kept], latitude[kept])
+            km = KDTree(grid.positions[land]).query(at)[0]
+            offshore = km > KDTree(grid.positions).query(at)[0] + 1e-6
+            if moved := [
+                f"{n} ({d:.1f} km)"
+                for n, d in zip(names[kept][offshore], km[offshore], strict=True)
+            ]:
+                notes.append(
+                    f"In a cell with no data, so given the nearest cells' weather: {', '.join(moved)}."
+                )
+        if (unknown := kept & np.isnan(points.elevation.values)).any():
+            notes.append(
+                f"With no elevation, so put at the cube's own height: {', '.join(names[unknown])}."
+            )
+    for reason in dict.fromkeys(reasons[~kept]):
+        notes.append(f"Left out, having {reason}: {', '.join(names[~kept & (reasons == reason)])}.")
+    return notes
+
+
+def has_data(cube: xr.Dataset, variables: list[str]) -> np.ndarray:
+    """The cube's land mask (latitude, longitude), from its first hours."""
+    sample = cube["t2m" if "t2m" in cube else variables[0]].isel(
+        time=slice(3), missing_dims="ignore"
+    )
+    other = set(sample.dims) - {"latitude", "longitude"}
+    return sample.notnull().any(other).transpose("latitude", "longitude").values

@@ -1,0 +1,121 @@
+"""Honest scores: every choice is made again inside each training fold."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from fogmap import progress
+from fogmap.downscale.sites import is_cube
+from fogmap.downscale.source import as_weather
+from fogmap.errors import InputError, TooLittleData
+from fogmap.model.adopt import adopt
+from fogmap.model.model import Model
+from fogmap.model.skill import Skill
+from fogmap.options import listed
+from fogmap.train.assess import assess, combined
+from fogmap.train.fit import probabilities_at, train
+from fogmap.train.folds import Fold, Folds, plan_folds
+from fogmap.train.groups import station_groups
+from fogmap.train.learn import learn
+from fogmap.train.recipe import Recipe
+from fogmap.train.table import Table, pick_stations, tables
+
+
+def evaluate(
+    ds: xr.Dataset,
+    obs: xr.Dataset | None = None,
+    dem: xr.DataArray | None = None,
+    *,
+    model: Any = None,
+    test_years: int | Iterable[int] | None = None,
+    test_share: float | None = None,
+    test_stations: Iterable[str] | None = None,
+    train_on: str | Iterable[str] | None = None,
+    groups: Mapping[str, str] | None = None,
+    **options: Any,
+) -> Skill:
+    """Cross-validated scores of a recipe (the options of `fit`), or those of a trained `model`.
+
+    By default each third of the stations is held out together with each half of the years.
+    `test_years`, `test_share` (the last part of the record) and `test_stations` fix what is held
+    out. `train_on="mountain"` trains on that type of station and scores all of them; `groups`
+    gives each station's type, in place of `station_groups`.
+    """
+    weather, trained = as_weather(ds), None
+    if model is not None:
+        if extra := set(options) - {"years", "seasons", "stations", "day_offset", "definition"}:
+            raise InputError(
+                f"A trained model is scored as it is: drop {', '.join(sorted(extra))}."
+            )
+        model, _ = trained = adopt(model, weather)
+        own = {"lead": model.leads, "day_offset": model.day_offset, "definition": model.definition}
+        options = own | {"seasons": model.seasons} | options
+    recipe = Recipe(**options)
+    share = test_share if test_share is not None or test_years is not None else recipe.test_share
+
+    skills = []
+    for number, table in enumerate(tables(weather, obs, dem, recipe, trained)):
+        ids = table.points.station.values.astype(str)
+        kinds = groups or station_groups(table.points, weather if is_cube(weather) else None)
+        kinds = {str(station): kind for station, kind in kinds.items()}
+        folds = plan_folds(
+            table,
+            test_years,
+            share,
+            None if test_stations is None else pick_stations(ids, test_stations),
+            None if train_on is None else _of_kind(ids, kinds, listed(train_on)),
+        )
+        if trained:
+            one = replace(model, predictors=(model.predictors[number],))
+            probabilities = probabilities_at(one.predictors[0], table, table.labelled)
+            skill = assess(
+                table, _overlap(one, table, folds), ((f, one, probabilities) for f in folds.each)
+            )
+        else:
+            skill = assess(table, folds.held_out, trials(table, recipe, folds))
+        skill.by_station.insert(2, "group", skill.by_station.station.map(kinds).fillna("unknown"))
+        skills.append(skill)
+    return combined(skills)
+
+
+def trials(table: Table, recipe: Recipe, folds: Folds) -> Iterator[tuple[Fold, Model, np.ndarray]]:
+    """Each fold's model, which saw no observation outside the fold's training part."""
+    for fold in progress.track(folds.each, "Evaluating"):
+        training = table.only(fold.train_days, fold.train_stations)
+        if table.target.is_fog:
+            model, *_ = train(training, recipe)
+        else:  # Classes need no correction, and so no inner folds.
+            model = Model(table.chosen.names, (learn(training, recipe).predictor,))
+        # Blending needs the model's counts at the other stations too.
+        wanted = table.hourly(fold.test.any(axis=1))[:, None] & (table.labelled | table.complete)
+        yield fold, model, probabilities_at(model.predictors[0], table, wanted)
+
+
+def _of_kind(ids: np.ndarray, kinds: Mapping[str, str], wanted: list[str]) -> np.ndarray:
+    if absent := set(wanted) - {kinds.get(station) for station in ids}:
+        raise TooLittleData(
+            f"No station is of the type {', '.join(sorted(absent))}. There are: "
+            f"{', '.join(sorted(set(kinds.values())))}. Pass groups= to give your own."
+        )
+    return np.array([kinds.get(station) in wanted for station in ids])
+
+
+def _overlap(model: Model, table: Table, folds: Folds) -> str:
+    """Say whether a trained model is being scored on what it has seen."""
+    if model.stations is None or model.period is None:
+        return "stations that the classifier may have been trained on"
+    scored = np.any([fold.test for fold in folds.each], axis=0)
+    first, last = map(np.datetime64, model.period)
+    seen_days = ((table.days >= first) & (table.days <= last))[scored.any(axis=1)].any()
+    seen_stations = np.isin(
+        table.points.station.values[scored.any(axis=0)], model.stations.station
+    ).any()
+    return {
+        (False, False): "stations and years that the model has not seen",
+        (False, True): "stations that the model has not seen, in years that it has",
+        (True, False): "the model's own stations, in years that it has not seen",
+        (True, True): "the model's own training data, which flatter it",
+    }[bool(seen_stations), bool(seen_days)]

@@ -1,0 +1,94 @@
+"""What to hold out. No choice here looks at the values of the observations."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fogmap.count.periods import year_of
+from fogmap.errors import TooLittleData
+from fogmap.options import listed
+from fogmap.train.table import Table
+
+STATION_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class Fold:
+    train_days: np.ndarray
+    train_stations: np.ndarray
+    test: np.ndarray  # (day, station)
+
+
+@dataclass(frozen=True)
+class Folds:
+    each: list[Fold]
+    held_out: str
+
+
+def plan_folds(
+    table: Table,
+    test_years: int | Iterable[int] | None = None,
+    test_share: float | None = None,
+    test_stations: np.ndarray | None = None,
+    train_stations: np.ndarray | None = None,
+) -> Folds:
+    """Hold out stations and times together, since other stations saw the same foggy nights.
+
+    `train_stations` is the mapping paper's transfer experiment instead: those stations are scored
+    on the held-out times, and all the others on every day.
+    """
+    labelled = table.labelled.reshape(len(table.days), 24, -1).any(axis=1)
+    days, stations = labelled.any(axis=1), labelled.any(axis=0)
+    count = min(stations.sum(), STATION_GROUPS)
+    groups = [stations & (stations.cumsum() % count == k) for k in range(count)]
+    if test_stations is not None:
+        groups = [test_stations]
+        if not (stations & ~test_stations).any():
+            raise TooLittleData("test_stations leaves no station to train on.")
+    blocks, times = _time_blocks(table.days, days, 2 if count > 1 else 4, test_years, test_share)
+
+    if train_stations is not None:
+        others = [~train_stations & (k == 0) for k in range(len(blocks))]
+        each = [
+            Fold(~b, train_stations, b[:, None] & train_stations | o)
+            for b, o in zip(blocks, others, strict=True)
+        ]
+        return Folds(each, f"held-out {times} and other types of station")
+    if count == 1:
+        each = [Fold(~block, stations, block[:, None] & stations) for block in blocks]
+        return Folds(each, f"held-out {times} of the one training station")
+    each = [Fold(~block, ~group, block[:, None] & group) for group in groups for block in blocks]
+    return Folds(each, f"held-out stations and {times}")
+
+
+def _time_blocks(
+    days: np.ndarray, used: np.ndarray, count: int, test_years: object, test_share: float | None
+) -> tuple[list[np.ndarray], str]:
+    if test_years is not None or test_share is not None:
+        if test_share is None:
+            block, name = np.isin(year_of(days), listed(test_years)), "years"
+        else:
+            block, name = used.cumsum() > (1 - test_share) * used.sum(), "later days"
+        if not (block & used).any() or not (~block & used).any():
+            raise TooLittleData(
+                f"The data run from {days[used][0]} to {days[used][-1]}, and must hold days both "
+                "inside and outside the test period."
+            )
+        return [block], name
+
+    months = days.astype("M8[M]").astype(int)
+    # Years here start in December, so that no winter is cut in two.
+    for name, unit, least_days in (
+        ("years", (months + 1) // 12, 60),
+        ("months", months, 14),
+        ("days", days.astype(int) // 3, 1),
+    ):
+        units, which = np.unique(unit, return_inverse=True)
+        sizes = np.bincount(which, used, len(units))
+        if (sizes >= least_days).sum() >= count:
+            turn = (sizes >= least_days).cumsum()[which] % count
+            return [turn == k for k in range(count)], name
+    raise TooLittleData(
+        f"Validation needs observations on at least {3 * count} days, but there are {used.sum()}."
+    )

@@ -1,0 +1,198 @@
+"""Fit classifiers to a table: choose the rows, mend or teach missing values, and convert."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fogmap.errors import InputError, TooLittleData
+from fogmap.model.adopt import current_features
+from fogmap.model.classifiers.convert import convert
+from fogmap.model.classifiers.native import takes_missing
+from fogmap.model.predictor import Member, Predictor
+from fogmap.read.humidity import relative_humidity
+from fogmap.train.recipe import Recipe
+from fogmap.train.table import Table
+
+LEAST_CASES = 6  # SMOTE needs a case and five neighbours.
+BLANKED_SHARE = 0.01
+DEFAULT_CAUTION = 0.5
+
+
+class Learned(NamedTuple):
+    predictor: Predictor
+    estimators: dict[str, Any]
+
+
+def learn(table: Table, recipe: Recipe) -> Learned:
+    features, names, target = table.chosen.features, table.chosen.names, table.target
+    rows = np.flatnonzero(table.labelled & ~_too_dry(table, recipe))
+    x, y = table.x.reshape(len(names), -1), table.label.ravel()[rows].astype(int)
+    cases = np.bincount(y, minlength=len(target.categories))
+    if (cases >= LEAST_CASES).sum() < 2:
+        seen = ", ".join(f"{n} of {name}" for n, name in zip(cases, target.categories, strict=True))
+        raise TooLittleData(
+            f"Training needs at least {LEAST_CASES} hours of each of two classes in every part of "
+            f"the cross-validation, but one part has {seen}. Add stations or years."
+        )
+    classes = np.flatnonzero(cases)
+    # A gap next door, or the end of the record, must not cost an hour its answer.
+    optional = [f.needs_other_hours or np.isnan(x[i, rows]).any() for i, f in enumerate(features)]
+
+    members, estimators = [], recipe.estimators(names)
+    for name, estimator in estimators.items():
+        random = np.random.default_rng(recipe.seed)
+        weighted = _takes_weights(estimator) and recipe.resampling in ("none", "class_weight")
+        kept, weight = _subsample(y, recipe.max_rows, weighted or _balances(recipe), random)
+        sample, fill = x[:, rows[kept]], ()
+        if takes_missing(estimator) and recipe.resampling in ("none", "class_weight"):
+            _blank_context(sample, table, random)
+        else:
+            fill = tuple((i, _median(sample[i])) for i in np.flatnonzero(optional).tolist())
+            for i, value in fill:
+                sample[i, np.isnan(sample[i])] = value
+        frame = pd.DataFrame(sample.T, columns=names)
+        fitted = _fit(
+            estimator, frame, classes.searchsorted(y[kept]), weight if weighted else None, recipe
+        )
+        estimators[name] = getattr(fitted, "best_estimator_", fitted)
+        members.append(
+            Member(name, convert(fitted, len(names), names), tuple(classes.tolist()), fill)
+        )
+
+    on_cube = table.source.spacing is not None
+    # On a cube, whole variables vouch for their features. Only a height can still be missing.
+    required = [
+        i for i, f in enumerate(features) if not optional[i] and (bool(f.variables) != on_cube)
+    ]
+    rule = _decision(cases, estimators, recipe, table)
+    predictor = Predictor(
+        target,
+        tuple(members),
+        tuple(required),
+        current_features(table.chosen),
+        on_cube,
+        table.lead,
+        *rule,
+    )
+    return Learned(predictor, estimators)
+
+
+def _too_dry(table: Table, recipe: Recipe) -> np.ndarray:
+    """The mapping paper does not train on fog that the reanalysis has too dry."""
+    x = dict(zip(table.chosen.names, table.x, strict=True))
+    if not (
+        recipe.maps_as_the_paper
+        and table.source.spacing
+        and {"temperature", "dewpoint_depression"} <= x.keys()
+    ):
+        return np.zeros(table.label.shape, bool)
+    humidity = relative_humidity(x["temperature"], x["temperature"] - x["dewpoint_depression"])
+    return (table.label == 1) & (humidity < recipe.definition.min_humidity)
+
+
+def _subsample(
+    y: np.ndarray, limit: int | None, by_class: bool, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """About `limit` rows, and weights that undo the thinning. `by_class` spares rare classes."""
+    share = np.ones(len(y))
+    if limit and len(y) > limit:
+        cases = np.bincount(y)
+        ordered = np.sort(cases)
+        # The largest number that each class may keep, given that the smaller ones keep all.
+        each = ((limit - (ordered.cumsum() - ordered)) / np.arange(len(cases), 0, -1)).max()
+        share = np.minimum(each / cases[y], 1) if by_class else share * limit / len(y)
+    kept = np.flatnonzero(random.random(len(y)) < share)
+    return kept, 1 / share[kept]
+
+
+def _blank_context(sample: np.ndarray, table: Table, random: np.random.Generator) -> None:
+    """Show the trees some rows with hours missing on one side, as at the ends of a record."""
+    reach = random.choice([-1, 1], sample.shape[1]) * random.choice([1, 2, 4, 12], sample.shape[1])
+    reach *= random.random(len(reach)) < 2 * BLANKED_SHARE
+    for values, feature in zip(sample, table.chosen.features, strict=True):
+        if feature.needs_other_hours:
+            values[
+                (reach != 0) & (feature.first <= reach) & (reach < 0)
+                | (reach > 0) & (reach <= feature.last)
+            ] = np.nan
+
+
+def _median(values: np.ndarray) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.median(known)) if len(known) else 0.0
+
+
+def _takes_weights(estimator: Any) -> bool:
+    from sklearn.utils.validation import has_fit_parameter
+
+    return has_fit_parameter(estimator, "sample_weight")
+
+
+def _balances(recipe: Recipe) -> bool:
+    return recipe.resampling in ("smote", "borderline_smote", "undersample")
+
+
+def _fit(
+    estimator: Any, x: pd.DataFrame, y: np.ndarray, weight: np.ndarray | None, recipe: Recipe
+) -> Any:
+    if recipe.resampling == "class_weight":
+        if weight is None:
+            raise InputError(
+                f"{type(estimator).__name__} takes no weights: choose another resample."
+            )
+        weight = weight * (len(y) / len(set(y)) / np.bincount(y, weight))[y]
+    elif recipe.resampling != "none":
+        x, y = _resample(x, y, recipe)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")  # Rare classes are reported.
+        if weight is None or (weight == 1).all():
+            return estimator.fit(x, y)
+        return estimator.fit(x, y, sample_weight=weight)
+
+
+def _resample(x: pd.DataFrame, y: np.ndarray, recipe: Recipe) -> tuple[pd.DataFrame, np.ndarray]:
+    from imblearn import over_sampling, under_sampling
+    from sklearn.base import clone
+
+    near = {
+        "k_neighbors": int(np.clip(np.bincount(y).min() - 1, 1, 5)),
+        "random_state": recipe.seed,
+    }
+    samplers = {
+        "smote": over_sampling.SMOTE(**near),
+        "borderline_smote": over_sampling.BorderlineSMOTE(**near),
+        "tomek": under_sampling.TomekLinks(),
+        "undersample": under_sampling.RandomUnderSampler(random_state=recipe.seed),
+    }
+    sampler = (
+        samplers[recipe.resampling]
+        if isinstance(recipe.resampling, str)
+        else clone(recipe.resampling)
+    )
+    # Samplers look for neighbours, so no feature may win by its unit alone.
+    scale = 2 ** np.round(np.log2(x.std().replace(0, 1)))  # Powers of two divide without rounding.
+    try:
+        scaled, y = sampler.fit_resample(x / scale, y)
+    except ValueError as error:
+        raise TooLittleData(f"A class has too few hours for resampling: {error}") from error
+    return (scaled * scale).astype(np.float32), y
+
+
+def _decision(
+    cases: np.ndarray, estimators: dict[str, Any], recipe: Recipe, table: Table
+) -> tuple[tuple[float, ...], bool]:
+    """The weights of the classes, and whether to choose the median class over the likeliest."""
+    if table.target.is_fog:
+        return (), False
+    finals = [each.steps[-1][1] if hasattr(each, "steps") else each for each in estimators.values()]
+    balanced = recipe.resampling not in ("none", "tomek") or all(
+        getattr(f, "class_weight", None) for f in finals
+    )
+    caution = recipe.caution
+    if caution is None:
+        caution = 0 if balanced or recipe.paper else DEFAULT_CAUTION
+    weights = (np.maximum(cases, 1) / cases.sum()) ** -caution
+    has_probabilities = all(hasattr(final, "predict_proba") for final in finals)
+    return tuple(weights.tolist()), table.target.is_ordered and has_probabilities

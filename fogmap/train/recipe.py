@@ -1,0 +1,141 @@
+"""Every choice that goes into training."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fogmap.count.periods import SEASONS
+from fogmap.downscale.method import Downscaling
+from fogmap.errors import InputError
+from fogmap.features.derive import FeatureSet
+from fogmap.model.targets import FogDefinition, Target
+from fogmap.options import listed
+from fogmap.train import classifiers
+from fogmap.train.feature_sets import check_features, default_features
+
+RESAMPLING = ("none", "smote", "borderline_smote", "tomek", "undersample", "class_weight")
+PAPER_CLASSIFIERS = {"fog": "ensemble", "visibility": "lat", "weather": "tuned_forest"}
+PAPER_TEST_SHARES = {"visibility": 0.25, "weather": 0.3}
+LONGEST_LEAD = 240
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The options of `fit` and `evaluate`. docs/models.md describes each."""
+
+    target: str = "fog"
+    classifier: Any = None
+    preset: str | None = None
+    lead: int | Sequence[int] = 0
+    day_offset: float | None = None
+    features: Sequence[str] | None = None
+    resample: Any = None
+    caution: float | None = None
+    bounds: tuple[float, ...] | None = None
+    definition: FogDefinition = field(default_factory=FogDefinition)
+    neighbours: int = 16
+    seasons: str | Iterable[str] | None = None
+    years: int | Iterable[int] | None = None
+    stations: str | Iterable[str] | None = None
+    max_rows: int | None = 200_000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.predicted  # noqa: B018  (It checks the target.)
+        if self.preset not in (None, "paper"):
+            raise InputError(f"preset must be 'paper' or None, not {self.preset!r}.")
+        if not self.leads or not set(self.leads) <= set(range(LONGEST_LEAD + 1)):
+            raise InputError(f"lead is whole hours from 0 to {LONGEST_LEAD}, not {self.lead!r}.")
+        if 0 in self.leads and len(self.leads) > 1:
+            raise InputError(
+                "Lead 0 uses other features than a forecast does: train it separately."
+            )
+        if isinstance(self.resample, str) and self.resample not in RESAMPLING:
+            raise InputError(
+                f"resample must be one of {', '.join(RESAMPLING)}, not {self.resample!r}."
+            )
+        if self.seasons is not None and not set(listed(self.seasons)) <= set(SEASONS):
+            raise InputError(f"seasons must be among {', '.join(SEASONS)}, not {self.seasons!r}.")
+        if self.caution is not None and (self.target == "fog" or not 0 <= self.caution <= 2):
+            raise InputError("caution is from 0 to 2, for the targets 'visibility' and 'weather'.")
+
+    @property
+    def predicted(self) -> Target:
+        return Target.named(self.target, self.bounds)
+
+    @property
+    def paper(self) -> bool:
+        return self.preset == "paper"
+
+    @property
+    def maps_as_the_paper(self) -> bool:
+        return self.paper and self.target == "fog"
+
+    @property
+    def leads(self) -> list[int]:
+        return sorted(set(listed(self.lead)))
+
+    @property
+    def correction(self) -> str:
+        return "threshold" if self.maps_as_the_paper else "expected"
+
+    @property
+    def resampling(self) -> Any:
+        default = "smote" if self.maps_as_the_paper else "none"
+        return default if self.resample is None else self.resample
+
+    @property
+    def test_share(self) -> float | None:
+        """The last part of the record, where a paper holds that out."""
+        return PAPER_TEST_SHARES.get(self.target) if self.paper else None
+
+    @property
+    def downscaling(self) -> Downscaling:
+        return Downscaling(self.neighbours)
+
+    def feature_set(self, variables: Collection[object]) -> FeatureSet:
+        if self.features is None:
+            return default_features(self.target, self.paper, self.leads[0], variables)
+        chosen = FeatureSet.named(dict.fromkeys(listed(self.features)), variables)
+        return check_features(chosen, self.target, self.leads[0])
+
+    def estimators(self, features: Sequence[str]) -> dict[str, Any]:
+        """Fresh, unfitted classifiers by name. Several make an ensemble."""
+        from sklearn.base import clone
+
+        default = PAPER_CLASSIFIERS[self.target] if self.paper else "lightgbm"
+        made = {}
+        for name, each in by_name(default if self.classifier is None else self.classifier).items():
+            if isinstance(each, str):
+                each = classifiers.named(
+                    each, features, paper=self.maps_as_the_paper, two_classes=self.target == "fog"
+                )
+            estimator = clone(each)
+            unseeded = [
+                k
+                for k, v in estimator.get_params().items()
+                if k.endswith("random_state") and v is None
+            ]
+            made[name] = (
+                estimator.set_params(**dict.fromkeys(unseeded, self.seed))
+                if unseeded
+                else estimator
+            )
+        return made
+
+
+def by_name(given: Any) -> dict[str, Any]:
+    """One classifier or name, a list of them or a mapping, as a mapping."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    if isinstance(given, str) and given == "ensemble":
+        given = classifiers.ENSEMBLE
+    named: dict[str, Any] = {}
+    for each in given if isinstance(given, list | tuple) else [given]:
+        if not isinstance(each, str) and (isinstance(each, type) or not hasattr(each, "fit")):
+            raise InputError(
+                f"classifier must be a name or a scikit-learn classifier, not {each!r}."
+            )
+        name = each if isinstance(each, str) else type(each).__name__
+        named[f"{name}_{len(named) + 1}" if name in named else name] = each
+    return named

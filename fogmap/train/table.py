@@ -1,0 +1,210 @@
+"""Features and labels at the stations, hour by hour in whole local days."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from fogmap import progress
+from fogmap.count.observed import NOT_HOURLY, in_whole_days, reports_rarely
+from fogmap.count.periods import SEASONS, day_offset_of, hours_of, local_days, season_of, year_of
+from fogmap.downscale.ground import position
+from fogmap.downscale.method import Downscaling
+from fogmap.downscale.points import as_points
+from fogmap.downscale.sites import is_cube, plan_sites
+from fogmap.downscale.source import as_weather
+from fogmap.errors import InputError, TooLittleData, warn
+from fogmap.features.catalogue import find
+from fogmap.features.dataset import delayed_by, feature_array
+from fogmap.features.derive import FeatureSet
+from fogmap.model.calibration import daily_highest
+from fogmap.model.model import Model, Source
+from fogmap.model.targets import Target
+from fogmap.options import listed
+from fogmap.train.coverage import station_problems
+from fogmap.train.recipe import Recipe
+
+# A default feature that the stations have less often than this is left out.
+LEAST_AVAILABILITY = 0.2
+
+
+@dataclass(frozen=True)
+class Table:
+    """Arrays are (hour, station), after any axis of features. NaN marks what is not known."""
+
+    target: Target
+    chosen: FeatureSet
+    x: np.ndarray
+    complete: np.ndarray
+    label: np.ndarray
+    fog: np.ndarray
+    label_at_issue: np.ndarray
+    lead: int
+    days: np.ndarray
+    day_offset: float
+    points: xr.Dataset  # With the variable `relative_height`.
+    source: Source
+    downscaling: Downscaling | None
+    notes: tuple[str, ...]
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.isfinite(self.label)
+
+    @cached_property
+    def fog_day(self) -> np.ndarray:
+        return daily_highest(self.fog)
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        return position(self.points.longitude.values, self.points.latitude.values)
+
+    def hourly(self, daily: np.ndarray) -> np.ndarray:
+        return np.repeat(daily, 24, axis=0)
+
+    def only(self, days: np.ndarray, stations: np.ndarray) -> "Table":
+        """The same, with every observation outside these days and stations forgotten."""
+        kept = self.hourly(days)[:, None] & stations
+        return replace(
+            self,
+            **{
+                k: np.where(kept, getattr(self, k), np.nan)
+                for k in ("label", "fog", "label_at_issue")
+            },
+        )
+
+    def stations(self) -> pd.DataFrame:
+        frame = self.points.drop_vars("relative_height").to_dataframe().reset_index()
+        return frame.assign(hours=self.labelled.sum(axis=0), fog_hours=(self.fog == 1).sum(axis=0))
+
+
+def tables(
+    ds: xr.Dataset,
+    obs: xr.Dataset | None,
+    dem: xr.DataArray | None,
+    recipe: Recipe,
+    model: tuple[Model, FeatureSet] | None = None,
+) -> Iterator[Table]:
+    """A table for each lead time, with the features that the recipe, or else `model`, wants."""
+    weather = as_weather(ds)
+    on_cube = is_cube(weather)
+    if obs is None and on_cube:
+        raise InputError(
+            "A cube needs observations to learn from: pass the result of read_stations."
+        )
+    if obs is not None and "station" not in getattr(obs, "coords", ()):
+        raise InputError("Expected station observations, as read_stations gives them.")
+    obs = weather if obs is None else as_weather(obs)
+    offset = day_offset_of(obs, recipe.day_offset)
+    obs = _chosen_stations(obs, recipe)
+    chosen = model[1] if model else recipe.feature_set(weather.data_vars)
+    target = model[0].target if model else recipe.predicted
+    days, wanted = _days(weather, obs, offset, recipe)
+
+    labels = target.labels(obs, recipe.definition)
+    label = in_whole_days(labels, days, offset)
+    fog = label if target.is_fog else np.full_like(label, np.nan)
+    if not target.is_fog and "visibility" in obs:
+        fog = in_whole_days(recipe.definition(obs), days, offset)
+
+    if on_cube:
+        settings = (model and model[0].downscaling) or recipe.downscaling
+        sites = plan_sites(weather, chosen.variables, dem, obs, settings)
+    else:
+        sites = plan_sites(weather.reindex(station=obs.station), chosen.variables)
+    with_height = FeatureSet((*chosen.features, find("relative_height", ())))
+    points, notes = as_points(sites.coords.to_dataset(), None), None
+
+    for lead in recipe.leads:
+        lazy = feature_array(delayed_by(sites, lead), with_height, hours_of(days, offset))
+        (values,) = progress.compute(lazy, label="Weather at the stations")
+        x, complete = values[:-2], values[-1] == 1
+        has_weather = (
+            complete
+            if on_cube
+            else np.isfinite(x[[bool(f.variables) for f in chosen.features]]).any(axis=0)
+        )
+        usable = has_weather & np.repeat(wanted, 24)[:, None]
+        if notes is None:  # The first lead decides on stations and features for all.
+            kept = (usable & np.isfinite(label)).any(axis=0)
+            notes = station_problems(
+                weather, chosen.variables, points, kept, has_weather.any(axis=0)
+            )
+            if not kept.any():
+                raise TooLittleData(
+                    " ".join(["No station has both weather and observations.", *notes])
+                )
+            if (rare := kept & reports_rarely(fog) & np.isfinite(fog).any(axis=0)).any():
+                notes.append(f"{NOT_HOURLY}: {', '.join(map(str, points.station.values[rare]))}.")
+            for note in notes:
+                warn(note)
+            share = np.isfinite(x).mean(axis=(1, 2), where=usable & np.isfinite(label))
+            columns = _available(
+                chosen, share, automatic=not model and recipe.features is None, fixed=bool(model)
+            )
+        at_issue = labels.assign_coords(time=labels.time + np.timedelta64(lead, "h"))
+        yield Table(
+            target,
+            FeatureSet(tuple(chosen.features[i] for i in columns)),
+            x if kept.all() and len(columns) == len(x) else x[columns].compress(kept, axis=2),
+            complete[:, kept],
+            np.where(usable, label, np.nan)[:, kept],
+            np.where(usable, fog, np.nan)[:, kept],
+            in_whole_days(at_issue, days, offset)[:, kept],
+            lead,
+            days,
+            offset,
+            points.assign(relative_height=("station", np.fmax.reduce(values[-2]))).isel(
+                station=kept
+            ),
+            Source.of(weather),
+            sites.settings,
+            tuple(notes),
+        )
+
+
+def pick_stations(ids: np.ndarray, names: object) -> np.ndarray:
+    wanted = list(map(str, listed(names)))
+    if unknown := sorted(set(wanted) - set(ids.astype(str))):
+        raise InputError(f"There is no usable station {', '.join(unknown)}.")
+    return np.isin(ids.astype(str), wanted)
+
+
+def _chosen_stations(obs: xr.Dataset, recipe: Recipe) -> xr.Dataset:
+    if recipe.stations is None:
+        return obs
+    return obs.isel(station=pick_stations(obs.station.values, recipe.stations))
+
+
+def _days(
+    weather: xr.Dataset, obs: xr.Dataset, offset: float, recipe: Recipe
+) -> tuple[np.ndarray, np.ndarray]:
+    """The run of days to work on, and which of them are in the chosen years and seasons."""
+    covered = [local_days(data.time.values, offset) for data in (weather, obs)]
+    days = np.intersect1d(*covered)
+    wanted = np.ones(len(days), bool)
+    if recipe.years is not None:
+        wanted &= np.isin(year_of(days), listed(recipe.years))
+    if recipe.seasons is not None:
+        wanted &= np.isin(np.array(SEASONS)[season_of(days)], listed(recipe.seasons))
+    if not wanted.any():
+        spans = [f"{each[0]} to {each[-1]}" for each in covered]
+        raise TooLittleData(
+            f"The weather runs from {spans[0]} and the observations from {spans[1]}. They have no "
+            f"day in common{' in the chosen years and seasons' if len(days) else ''}."
+        )
+    run = slice(wanted.argmax(), len(days) - wanted[::-1].argmax())
+    return days[run], wanted[run]
+
+
+def _available(chosen: FeatureSet, share: np.ndarray, automatic: bool, fixed: bool) -> list[int]:
+    if automatic:
+        return np.flatnonzero(share >= LEAST_AVAILABILITY).tolist()
+    if not fixed and not share.all():
+        raise InputError(
+            f"The feature '{chosen.names[share.argmin()]}' is missing in every observed hour."
+        )
+    return list(range(len(share)))
