@@ -21,6 +21,7 @@ MARK = "accumulation"
 _WATER = {"tp", "cp", "lsp", "sf", "ro", "sro", "ssro", "smlt"}
 _RADIATION = {"ssrd", "strd", "ssr", "fdir", "tisr"}
 _SIGNED = {"sshf", "slhf", "str", "e", "pev", "es"}
+ACCUMULATED = _WATER | _RADIATION | _SIGNED
 _USED_BY_FEATURES = {"tp", "ssrd", "sshf"}
 
 _SAMPLE_HOURS, _SAMPLE_SIDE = 96, 32
@@ -42,13 +43,13 @@ class Verdict(NamedTuple):
 
 
 def may_be_running(name: str, attrs: Mapping[Hashable, Any]) -> bool:
-    return name in _WATER | _RADIATION | _SIGNED and MARK not in attrs and not is_rate(name, attrs)
+    return name in ACCUMULATED and MARK not in attrs and not is_rate(name, attrs)
 
 
 def mark(name: str, storage: Storage | None) -> dict[Hashable, str]:
     """The attribute that keeps a variable from being differenced twice."""
-    accumulated = name in _WATER | _RADIATION | _SIGNED
-    return {MARK: "hour ending at the stamp" if storage else "as stored"} if accumulated else {}
+    meaning = "hour ending at the stamp" if storage else "as stored"
+    return {MARK: meaning} if name in ACCUMULATED else {}
 
 
 def starts_day(times: np.ndarray) -> np.ndarray:

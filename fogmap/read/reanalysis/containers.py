@@ -63,7 +63,8 @@ class _Copy:
         weakref.finalize(self, Path(self.path).unlink, missing_ok=True)
         with os.fdopen(descriptor, "wb") as copy, open_bytes(file.url) as stream:
             if file.member:
-                shutil.copyfileobj(zipfile.ZipFile(stream).open(file.member), copy)
+                with zipfile.ZipFile(stream) as archive, archive.open(file.member) as member:
+                    shutil.copyfileobj(member, copy)
             else:
                 shutil.copyfileobj(stream, copy)
 

@@ -122,9 +122,12 @@ def _settle_storage(
         if name in held
         and any(accumulation.may_be_running(name, piece.attrs) for piece in field.pieces)
     }
-    for name, storage in accumulation.decide(series, accumulations).items():
-        fields[name].storage = storage
-        fields[name].inferred = bool(storage) and not accumulation.stated(name, accumulations)
+    decided = accumulation.decide(series, accumulations)
+    for name in accumulation.ACCUMULATED & held.keys():
+        said = accumulation.stated(name, accumulations)
+        # Rates and fogmap's own output claim to be hourly, and are held to it as they are read.
+        fields[name].storage = said or decided.get(name, "hourly")
+        fields[name].inferred = not said and fields[name].storage is not None
 
 
 def _series(field: Field, held: np.ndarray) -> Series:
@@ -211,11 +214,6 @@ def _dataset(
             fancy=False,
             meta=np.empty((0,) * field.ndim, field.dtype),
         )
-        attrs = field.pieces[0].attrs
-        storage = field.storage if accumulation.may_be_running(name, attrs) else "hourly"
-        variables[name] = (
-            dims,
-            array,
-            accumulation.mark(name, storage) | standard_attrs(name, attrs),
-        )
+        attrs = standard_attrs(name, field.pieces[0].attrs) | accumulation.mark(name, field.storage)
+        variables[name] = (dims, array, attrs)
     return ds.assign(variables)

@@ -101,9 +101,9 @@ class Field:
         if verdict.sure and verdict.storage not in (None, self.storage):
             files = ", ".join(str(piece.file) for piece in self._pieces_near(times)[:3])
             raise InputError(
-                f"{files}: {self.name} is stored as '{verdict.storage}' here and as "
-                f"'{self.storage}' in other files. Open the two kinds separately, and join them "
-                "with xarray.concat."
+                f"{files}: {self.name} is stored as '{verdict.storage}' here, but its attributes "
+                f"or other files say '{self.storage}'. Pass accumulations=, or if the files are "
+                "of both kinds, open each kind by itself and join them with xarray.concat."
             )
 
 

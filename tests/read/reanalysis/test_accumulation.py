@@ -84,3 +84,11 @@ def test_files_stored_both_ways_give_an_error_not_a_result(weather, running, sav
     folder = save(a=running(january)[["tp"]], b=march[["tp"]])
     with pytest.raises(InputError, match=r"\.nc: tp is stored as"):
         open_reanalysis(folder).load()
+
+
+def test_a_running_total_labelled_as_a_rate_is_caught(weather, running, save, assert_same):
+    truth = weather()[["ssrd"]]
+    folder = save(a=(running(truth).ssrd / 3600).assign_attrs(units="W m-2"))
+    with pytest.raises(InputError, match="ssrd is stored as 'running'"):
+        open_reanalysis(folder).load()
+    assert_same(open_reanalysis(folder, accumulations="running"), truth)
