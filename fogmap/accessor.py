@@ -10,10 +10,15 @@ from fogmap.count.climatology import climatology
 from fogmap.count.maps import fog_days, fog_hours
 from fogmap.downscale.fields import downscale
 from fogmap.features.dataset import features
+from fogmap.model.explain import explain
+from fogmap.model.forecast import forecast
 from fogmap.model.predict import predict
+from fogmap.train.compare import compare
 from fogmap.train.evaluate import evaluate
 from fogmap.train.fit import calibrate, fit
 from fogmap.train.groups import station_groups
+from fogmap.train.importance import permutation_importance
+from fogmap.write.zarr import to_zarr
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -43,9 +48,14 @@ class FogAccessor:
     predict = _method(predict)
     fog_days = _method(fog_days)
     fog_hours = _method(fog_hours)
+    compare = _method(compare)
+    explain = _method(explain)
+    importance = _method(permutation_importance)
 
     # On stations.
     groups = _method(station_groups)
+    forecast = _method(forecast)
 
     # On maps.
     climatology = _method(climatology)
+    to_zarr = _method(to_zarr)

@@ -42,6 +42,15 @@ def current_features(chosen: FeatureSet) -> tuple[int, ...]:
     return tuple([i for i in weather if not chosen.features[i].needs_other_hours] or weather)
 
 
+def booster_texts(estimators: dict[str, Any], lead: int) -> dict[str, str]:
+    """The entries of `Model.boosters` for these members."""
+    return {
+        f"{lead} {name}": getattr(estimator, "booster_", estimator).model_to_string()
+        for name, estimator in estimators.items()
+        if kind_of(estimator) in ("lightgbm.LGBMClassifier", "lightgbm.Booster")
+    }
+
+
 def _feature_names(estimator: Any) -> tuple[str, ...]:
     if kind_of(estimator) == "lightgbm.Booster":
         return tuple(estimator.feature_name())
@@ -76,7 +85,8 @@ def _wrap(estimator: Any, chosen: FeatureSet) -> Model:
     classifier = convert(estimator, len(chosen.names), chosen.names)
     member = Member(type(estimator).__name__, classifier, tuple(range(len(labels))))
     required = _required(estimator, len(chosen.names))
-    return Model(chosen.names, (Predictor(target, (member,), required, current_features(chosen)),))
+    predictor = Predictor(target, (member,), required, current_features(chosen))
+    return Model(chosen.names, (predictor,), boosters=booster_texts({member.name: estimator}, 0))
 
 
 def _required(estimator: Any, count: int) -> tuple[int, ...]:

@@ -16,6 +16,7 @@ from fogmap.downscale.sites import is_cube
 from fogmap.model import storage
 from fogmap.model.applicability import Applicability
 from fogmap.model.blending import Blending
+from fogmap.model.classifiers.linear import Linear
 from fogmap.model.intervals import Intervals
 from fogmap.model.predictor import Predictor
 from fogmap.model.skill import Skill
@@ -97,6 +98,16 @@ class Model:
         count = len(self.stations)
         stations = f"{count} station{'s' * (count != 1)}"
         return f"{text}, fitted to {stations} from {' to '.join(self.period)} on {self.source}"
+
+    @property
+    def coefficients(self) -> pd.DataFrame | None:
+        """A linear model's weights for standardised features, with a column for each output."""
+        linear = self.predictors[0].members[0].classifier
+        if not isinstance(linear, Linear):
+            return None
+        classes = [self.target.categories[k] for k in self.predictors[0].members[0].classes]
+        columns = classes if len(linear.coefficients) > 1 else ["coefficient"]
+        return pd.DataFrame(linear.coefficients.T, self.features, columns)
 
     def save(self, path: str | PathLike) -> None:
         """Write one versioned file, which `load_model` reads without running any code from it."""

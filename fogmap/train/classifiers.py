@@ -7,6 +7,7 @@ import numpy as np
 
 from fogmap.errors import InputError, import_extra
 from fogmap.model.classifiers.libraries import kind_of
+from fogmap.threads import inner_threads
 from fogmap.train import scores
 
 ENSEMBLE = ("random_forest", "adaboost", "xgboost", "lightgbm", "catboost")
@@ -61,18 +62,22 @@ def _makers() -> dict[str, Callable[[], Any]]:
 
     def voters() -> list[tuple[str, Any]]:
         boosted = ensemble.HistGradientBoostingClassifier(max_iter=50, l2_regularization=1)
-        forest = ensemble.RandomForestClassifier(min_samples_leaf=2, n_jobs=-1)
+        forest = ensemble.RandomForestClassifier(min_samples_leaf=2)
         return [("logistic", _scaled(logistic())), ("forest", forest), ("boosting", boosted)]
 
     return {
         # The mapping paper.
-        "random_forest": lambda: ensemble.RandomForestClassifier(**paper, n_jobs=-1),
+        "random_forest": lambda: ensemble.RandomForestClassifier(**paper),
         "adaboost": lambda: ensemble.AdaBoostClassifier(n_estimators=200, learning_rate=0.2),
         "xgboost": lambda: import_extra("xgboost", "ensemble").XGBClassifier(
             **paper, learning_rate=0.2
         ),
         "catboost": lambda: import_extra("catboost", "ensemble").CatBoostClassifier(
-            **paper, learning_rate=0.2, verbose=0, allow_writing_files=False
+            **paper,
+            learning_rate=0.2,
+            verbose=0,
+            allow_writing_files=False,
+            thread_count=inner_threads(),
         ),
         # The review. Without class weights, its rare second class is never predicted.
         "lat": lambda: _by_amae(LogisticAT(class_weight="balanced"), alpha=alpha),
@@ -92,10 +97,10 @@ def _makers() -> dict[str, Callable[[], Any]]:
             tree.DecisionTreeClassifier(), False, max_depth=[5, 10, 20]
         ),
         "tuned_forest": lambda: _by_f1(
-            ensemble.RandomForestClassifier(n_jobs=-1), False, min_samples_leaf=[1, 3]
+            ensemble.RandomForestClassifier(), False, min_samples_leaf=[1, 3]
         ),
         "extra_trees": lambda: _by_f1(
-            ensemble.ExtraTreesClassifier(n_jobs=-1), False, min_samples_leaf=[1, 3]
+            ensemble.ExtraTreesClassifier(), False, min_samples_leaf=[1, 3]
         ),
         "gradient_boosting": lambda: _by_f1(
             ensemble.HistGradientBoostingClassifier(l2_regularization=1), False, max_depth=[3, 6]

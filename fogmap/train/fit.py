@@ -2,38 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fogmap import progress
 from fogmap.count.periods import MONTHS_IN, Periods
 from fogmap.count.tally import daily_means, monthly_means
 from fogmap.downscale.source import as_weather
 from fogmap.downscale.tiles import Places
 from fogmap.errors import ModelError, TooLittleData
 from fogmap.model import applicability, blending
-from fogmap.model.adopt import adopt
+from fogmap.model.adopt import adopt, booster_texts
 from fogmap.model.applicability import Applicability
 from fogmap.model.blending import Blending
 from fogmap.model.calibration import Calibration
-from fogmap.model.classifiers.libraries import kind_of
 from fogmap.model.intervals import Intervals
 from fogmap.model.model import Model
 from fogmap.model.predictor import Predictor
 from fogmap.model.skill import Skill
 from fogmap.options import listed
+from fogmap.threads import side_by_side
 from fogmap.train.assess import assess, combined
 from fogmap.train.classifiers import gain
-from fogmap.train.folds import Folds, plan_folds
+from fogmap.train.folds import Fold, Folds, plan_folds
 from fogmap.train.learn import learn
 from fogmap.train.recipe import Recipe
 from fogmap.train.table import Table, tables
 
 LEAST_FOG_HOURS = 30
-FEW_CASES = 50
 
 
 def fit(
@@ -98,15 +97,16 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
     if table.target.is_fog:
         _check_enough_fog(table)
     folds = plan_folds(table, test_share=recipe.test_share)
-    held_out = np.float32(np.nan)
-    for fold in progress.track([*folds.each, None], "Training"):
-        learned = learn(table.only(fold.train_days, fold.train_stations) if fold else table, recipe)
-        if fold:
-            answers = probabilities_at(
-                learned.predictor, table, table.hourly(fold.test) & table.labelled
-            )
-            held_out = np.fmax(held_out, answers)  # The folds do not overlap: this fills in NaN.
-    assert isinstance(held_out, np.ndarray)
+
+    def work(fold: Fold | None) -> Any:
+        if fold is None:
+            return learn(table, recipe)
+        predictor = learn(table.only(fold.train_days, fold.train_stations), recipe).predictor
+        return probabilities_at(predictor, table, table.hourly(fold.test) & table.labelled)
+
+    results = side_by_side(work, [None, *folds.each], "Training")
+    learned = next(results)
+    held_out = reduce(np.fmax, results)  # The folds do not overlap, so this only fills in NaN.
 
     gains = {name: gain(estimator) for name, estimator in learned.estimators.items()}
     rows = [
@@ -115,11 +115,7 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
         if shares is not None
         for feature, share in zip(table.chosen.names, shares, strict=True)
     ]
-    boosters = {
-        f"{table.lead} {name}": estimator.booster_.model_to_string()
-        for name, estimator in learned.estimators.items()
-        if kind_of(estimator) == "lightgbm.LGBMClassifier"
-    }
+    boosters = booster_texts(learned.estimators, table.lead)
     model = _corrected(learned.predictor, table, held_out, recipe.correction, recipe)
     importance = pd.DataFrame(rows, columns=["lead", "member", "feature", "importance"])
     return replace(model, importance=importance, boosters=boosters), folds, held_out
@@ -150,15 +146,7 @@ def _corrected(
     if predictor.members[0].calibration.daily:
         intervals, blend = _errors(table, predictor.fog_days(scores, correction).mean(axis=0))
 
-    days = table.days[table.labelled.any(axis=1).reshape(-1, 24).any(axis=1)]
-    cases = np.bincount(
-        table.label[table.labelled].astype(int), minlength=len(table.target.categories)
-    )
-    few = [
-        f"{name} ({n})"
-        for name, n in zip(table.target.categories, cases, strict=True)
-        if n < FEW_CASES
-    ]
+    days = table.days[table.labelled_days.any(axis=1)]
     return Model(
         table.chosen.names,
         (predictor,),
@@ -173,10 +161,7 @@ def _corrected(
         applicability=_applicability(table),
         stations=table.stations(),
         period=(str(days[0]), str(days[-1])),
-        notes=(
-            *table.notes,
-            *([f"Too few hours to learn or score well: {', '.join(few)}."] if few else []),
-        ),
+        notes=(*table.notes, *table.scarce_classes(table.labelled)),
     )
 
 
@@ -202,7 +187,7 @@ def _errors(table: Table, fog_days: np.ndarray) -> tuple[dict[str, Intervals], B
 def _applicability(table: Table) -> Applicability | None:
     names = [name for name in applicability.WEATHER if name in table.chosen.names]
     columns = tuple(map(table.chosen.names.index, names))
-    seen = table.labelled.reshape(len(table.days), 24, -1).any(axis=1)
+    seen = table.labelled_days
     means = monthly_means(np.where(seen, daily_means(table.x, columns), np.nan), table.days)
     places = Places(*(table.points[name].values for name in ("longitude", "latitude", "elevation")))
     traits = Applicability.traits(places, table.points.relative_height.values, means)

@@ -38,8 +38,7 @@ def plan_folds(
     `train_stations` is the mapping paper's transfer experiment instead: those stations are scored
     on the held-out times, and all the others on every day.
     """
-    labelled = table.labelled.reshape(len(table.days), 24, -1).any(axis=1)
-    days, stations = labelled.any(axis=1), labelled.any(axis=0)
+    days, stations = table.labelled_days.any(axis=1), table.labelled_days.any(axis=0)
     count = min(stations.sum(), STATION_GROUPS)
     groups = [stations & (stations.cumsum() % count == k) for k in range(count)]
     if test_stations is not None:
@@ -60,6 +59,13 @@ def plan_folds(
         return Folds(each, f"held-out {times} of the one training station")
     each = [Fold(~block, ~group, block[:, None] & group) for group in groups for block in blocks]
     return Folds(each, f"held-out stations and {times}")
+
+
+def folds_in_time(table: Table, count: int, test_share: float | None = None) -> list[Fold]:
+    """Hold out blocks of time alone, at every station."""
+    days, stations = table.labelled_days.any(axis=1), table.labelled_days.any(axis=0)
+    blocks, _ = _time_blocks(table.days, days, count, None, test_share)
+    return [Fold(~block, stations, block[:, None] & stations) for block in blocks]
 
 
 def _time_blocks(

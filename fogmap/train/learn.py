@@ -1,6 +1,5 @@
 """Fit classifiers to a table: choose the rows, mend or teach missing values, and convert."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -145,11 +144,9 @@ def _fit(
         weight = weight * (len(y) / len(set(y)) / np.bincount(y, weight))[y]
     elif recipe.resampling != "none":
         x, y = _resample(x, y, recipe)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")  # Rare classes are reported.
-        if weight is None or (weight == 1).all():
-            return estimator.fit(x, y)
-        return estimator.fit(x, y, sample_weight=weight)
+    if weight is None or (weight == 1).all():
+        return estimator.fit(x, y)
+    return estimator.fit(x, y, sample_weight=weight)
 
 
 def _resample(x: pd.DataFrame, y: np.ndarray, recipe: Recipe) -> tuple[pd.DataFrame, np.ndarray]:

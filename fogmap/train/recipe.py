@@ -8,8 +8,10 @@ from fogmap.count.periods import SEASONS
 from fogmap.downscale.method import Downscaling
 from fogmap.errors import InputError
 from fogmap.features.derive import FeatureSet
+from fogmap.model.classifiers.libraries import kind_of
 from fogmap.model.targets import FogDefinition, Target
 from fogmap.options import listed
+from fogmap.threads import inner_threads
 from fogmap.train import classifiers
 from fogmap.train.feature_sets import check_features, default_features
 
@@ -110,18 +112,18 @@ class Recipe:
                 each = classifiers.named(
                     each, features, paper=self.maps_as_the_paper, two_classes=self.target == "fog"
                 )
-            estimator = clone(each)
-            unseeded = [
-                k
-                for k, v in estimator.get_params().items()
-                if k.endswith("random_state") and v is None
-            ]
-            made[name] = (
-                estimator.set_params(**dict.fromkeys(unseeded, self.seed))
-                if unseeded
-                else estimator
-            )
+            made[name] = _seeded(clone(each), self.seed)
         return made
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    """Settle the seed and the threads, wherever the estimator's maker left them open."""
+    defaults = {"random_state": seed}
+    if kind_of(estimator).startswith(("lightgbm", "xgboost")):
+        defaults["n_jobs"] = inner_threads()
+    unset = [name for name, value in estimator.get_params().items() if value is None]
+    chosen = {name: defaults[last] for name in unset if (last := name.split("__")[-1]) in defaults}
+    return estimator.set_params(**chosen)
 
 
 def by_name(given: Any) -> dict[str, Any]:

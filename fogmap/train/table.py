@@ -20,7 +20,7 @@ from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.features.catalogue import find
 from fogmap.features.dataset import delayed_by, feature_array
 from fogmap.features.derive import FeatureSet
-from fogmap.model.calibration import daily_highest
+from fogmap.model.calibration import by_day, daily_highest
 from fogmap.model.model import Model, Source
 from fogmap.model.targets import Target
 from fogmap.options import listed
@@ -29,6 +29,7 @@ from fogmap.train.recipe import Recipe
 
 # A default feature that the stations have less often than this is left out.
 LEAST_AVAILABILITY = 0.2
+FEW_CASES = 50
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,10 @@ class Table:
         return np.isfinite(self.label)
 
     @cached_property
+    def labelled_days(self) -> np.ndarray:
+        return by_day(self.labelled).any(axis=1)
+
+    @cached_property
     def fog_day(self) -> np.ndarray:
         return daily_highest(self.fog)
 
@@ -75,6 +80,13 @@ class Table:
                 for k in ("label", "fog", "label_at_issue")
             },
         )
+
+    def scarce_classes(self, rows: np.ndarray) -> tuple[str, ...]:
+        """A note, if some classes come too seldom among these rows for their scores to mean much."""
+        names = self.target.categories
+        cases = np.bincount(self.label[rows].astype(int), minlength=len(names))
+        few = [f"{name} ({n})" for name, n in zip(names, cases, strict=True) if n < FEW_CASES]
+        return (f"Too few hours to learn or score well: {', '.join(few)}.",) if few else ()
 
     def stations(self) -> pd.DataFrame:
         frame = self.points.drop_vars("relative_height").to_dataframe().reset_index()

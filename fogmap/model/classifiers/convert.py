@@ -34,6 +34,7 @@ def convert(estimator: Any, n_features: int, names: tuple[str, ...] | None = Non
             for i in range(n_features)
         ]
         probe = np.array([random.choice(c if len(c) else [0], PROBE_ROWS) for c in choices], "f4")
+        probe[np.abs(probe) < 1e-30] = 0  # LightGBM's splits at zero; it reads no such value.
         if takes_missing(estimator):
             probe[random.random(probe.shape) < 0.02] = np.nan
     else:

@@ -1,0 +1,62 @@
+"""One thread for each piece of work, and the pieces side by side."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import dask
+from dask.system import CPU_COUNT
+from threadpoolctl import ThreadpoolController
+
+from fogmap import progress
+
+T, R = TypeVar("T"), TypeVar("R")
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+def inner_threads() -> int:
+    """How many threads a classifier's own library may use."""
+    return int(dask.config.get("fogmap.threads", 1))
+
+
+@contextmanager
+def limited() -> Iterator[None]:
+    """Hold the numerical libraries to `inner_threads`.
+
+    OpenMP's limit is per thread, but that of BLAS is shared, so only the last piece of work to
+    finish may lift it, and must go back to what the first one found.
+    """
+    import joblib
+
+    threads, pools = inner_threads(), ThreadpoolController()
+    with _lock:
+        _limits.append(None if _limits else pools.select(user_api="blas").limit(limits=threads))
+    try:
+        with (
+            pools.select(user_api="openmp").limit(limits=threads),
+            joblib.parallel_config("sequential" if threads == 1 else "threading", n_jobs=threads),
+        ):
+            yield
+    finally:
+        with _lock:
+            if first := _limits.pop():
+                first.restore_original_limits()
+
+
+def side_by_side(function: Callable[[T], R], items: Collection[T], label: str) -> Iterator[R]:
+    """`map` over threads. Whole fits share cores far better than the threads of one fit do."""
+
+    def run(item: T) -> R:
+        with limited():
+            return function(item)
+
+    pool = ThreadPoolExecutor(max(CPU_COUNT // inner_threads(), 1))
+    try:
+        futures = [pool.submit(run, item) for item in items]
+        for _ in progress.track(items, label):
+            yield futures.pop(0).result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Results as files: Zarr, GeoTIFF and their QGIS styles."""

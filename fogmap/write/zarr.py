@@ -1,0 +1,97 @@
+"""Zarr stores that xarray, GDAL and QGIS all open."""
+
+import posixpath
+from os import PathLike
+from typing import Any
+
+import dask.array as da
+import numpy as np
+import xarray as xr
+from dask.base import tokenize
+
+from fogmap import progress
+from fogmap.write.destination import MARK, Destination
+from fogmap.write.layers import with_flat_layers
+from fogmap.write.qgis import layer_file
+
+FORMAT = 1
+
+
+def to_zarr(
+    ds: xr.Dataset, path: str | PathLike, *, overwrite: bool = False, compressor: Any = None
+) -> None:
+    """Compute and write a result. Maps get 2-D layers for GIS, and a QGIS layer file beside them.
+
+    The store appears only once it is complete. `overwrite` replaces a fogmap store and nothing
+    else. `compressor` is a numcodecs codec; the default, zlib, is one that every GDAL has.
+    """
+    destination = Destination(path)
+    with destination.held():
+        if destination.finished() is not None:
+            destination.check_replaceable(overwrite)
+        write_store(ds, destination, tokenize(ds), compressor)
+
+
+def write_store(
+    ds: xr.Dataset, destination: Destination, token: str, compressor: Any = None
+) -> None:
+    import numcodecs
+    import zarr
+
+    ds = _evenly_chunked(with_flat_layers(ds).assign_attrs({MARK: FORMAT}))
+    codec = {"compressors": [compressor or numcodecs.Zlib(1)]}
+    encoding = {name: dict(codec) for name in ds.variables}
+    for name, variable in ds.data_vars.items():
+        # A CRS is a coordinate. xarray finds it again only if each variable says so.
+        if "grid_mapping" in variable.encoding:
+            variable.attrs["grid_mapping"] = variable.encoding["grid_mapping"]
+        if variable.dtype.kind != "f":  # xarray would encode these, so they go with the metadata.
+            ds[name] = variable.compute() if variable.dtype.kind not in "iu" else variable
+    ds = ds.drop_encoding().assign_coords({name: ds[name].variable.compute() for name in ds.coords})
+
+    # Metadata and coordinates are made in memory, and held back until the chunks are written.
+    held: dict[str, Any] = {}
+    memory = zarr.storage.MemoryStore(held)
+    ds.to_zarr(memory, zarr_format=2, consolidated=True, compute=False, encoding=encoding)
+    with destination.staging(token) as folder:
+        url = destination.url(folder)
+        store = (
+            zarr.storage.LocalStore(url)
+            if destination.is_local
+            else zarr.storage.FsspecStore.from_url(url)
+        )
+        lazy = {
+            str(name): variable.data for name, variable in ds.data_vars.items() if variable.chunks
+        }
+        targets = [
+            zarr.Array(
+                zarr.AsyncArray(
+                    zarr.open_array(memory, path=name, zarr_format=2).metadata,
+                    zarr.storage.StorePath(store, name),
+                )
+            )
+            for name in lazy
+        ]
+        if lazy:
+            writing = da.store(list(lazy.values()), targets, lock=False, compute=False)
+            progress.compute(writing, label="Writing")
+        for key in sorted(held, key=lambda key: (key == ".zmetadata", key == ".zgroup")):
+            destination.filesystem.makedirs(posixpath.dirname(f"{folder}/{key}"), exist_ok=True)
+            destination.filesystem.pipe_file(f"{folder}/{key}", held[key].to_bytes())
+    write_layer_file(destination)
+
+
+def write_layer_file(destination: Destination) -> None:
+    destination.filesystem.invalidate_cache()
+    if text := layer_file(xr.open_zarr(str(destination)), destination.name):
+        stem = destination.path.removesuffix(".zarr")
+        destination.filesystem.pipe_file(f"{stem}.qlr", text.encode())
+
+
+def _evenly_chunked(ds: xr.Dataset) -> xr.Dataset:
+    """Zarr wants equal chunks, but for the last. No two tasks then write to one file."""
+    ds = ds.copy()
+    for variable in ds.variables.values():
+        if variable.chunks and any(len(set(c[:-1])) > 1 or c[-1] > c[0] for c in variable.chunks):
+            variable.data = variable.data.rechunk([int(np.max(sizes)) for sizes in variable.chunks])
+    return ds
