@@ -1,7 +1,18 @@
 import os
 from pathlib import Path
 
+import dask
 import pytest
+from hypothesis import HealthCheck, settings
+from lightgbm import LGBMClassifier
+
+from fogmap.simulate import Simulation
+
+settings.register_profile(
+    "quick", max_examples=12, derandomize=True, deadline=None, database=None,
+    suppress_health_check=list(HealthCheck),
+)  # fmt: skip
+settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +21,52 @@ def data():
     if not os.environ.get("FOGMAP_DATA"):
         pytest.skip("FOGMAP_DATA does not name a folder of real data")
     return Path(os.environ["FOGMAP_DATA"])
+
+
+@pytest.fixture(scope="session")
+def simulation():
+    """Four whole seasons on 20 x 28 cells."""
+    return Simulation(
+        "2019-11-29", "2020-12-01", width=0.7, height=0.5, resolution=0.025, n_stations=9
+    )
+
+
+@pytest.fixture(scope="session")
+def cube(simulation):
+    return simulation.cube
+
+
+@pytest.fixture(scope="session")
+def dem(simulation):
+    return simulation.dem
+
+
+@pytest.fixture(scope="session")
+def obs(simulation):
+    return simulation.stations
+
+
+@pytest.fixture(scope="session")
+def quick():
+    """A classifier that trains in a blink."""
+    return LGBMClassifier(n_estimators=40, learning_rate=0.12, num_leaves=12, verbose=-1)
+
+
+@pytest.fixture(scope="session")
+def model(cube, obs, dem, quick):
+    return cube.fog.fit(obs, dem=dem, classifier=quick)
+
+
+@pytest.fixture(scope="session")
+def maps(cube, model, dem):
+    return cube.fog.fog_days(model, dem=dem).compute()
+
+
+@pytest.fixture
+def no_computing():
+    """A context in which dask refuses to compute."""
+
+    def refuse(*args, **kwargs):
+        raise AssertionError("Something was computed.")
+
+    return lambda: dask.config.set(scheduler=refuse)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import xarray as xr
 
+from fogmap.count.periods import MONTHS_IN
 from fogmap.errors import InputError
 from fogmap.model.intervals import Intervals
 from fogmap.options import listed
@@ -41,25 +42,53 @@ def climatology(maps: xr.Dataset, years: int | Iterable[int] | slice | None = No
     mean.years_used.attrs = {"long_name": "number of years in the mean", **linked}
     if "applicable" in mean:
         mean["applicable"] = mean.applicable.copy(data=np.floor(mean.applicable + 0.5).data)
-    if f"{name}_lower" in maps and "interval_offsets" in maps.attrs:
-        plain, blended = map(Intervals, json.loads(maps.attrs["interval_offsets"]))
-        all_blended = (maps.get("blended", False) | ~counted).all("year")
-        bounds = xr.apply_ufunc(
-            lambda count, used, use_blended: tuple(
-                np.where(use_blended, blended.bounds(count, used), plain.bounds(count, used))
-            ),
-            mean[name],
-            mean.years_used,
-            all_blended,
-            output_core_dims=[[], []],
-            dask="parallelized",
-            output_dtypes=["f4", "f4"],
-        )
-        for side, bound in zip(("lower", "upper"), bounds, strict=True):
-            mean[f"{name}_{side}"] = bound.drop_attrs(deep=False).assign_attrs(
-                maps[f"{name}_{side}"].attrs
-            )
-    return mean.assign_attrs(maps.attrs, years=maps.year.values.tolist())
+    if "blended" in maps:
+        # A period that has no count anywhere, such as a first winter, is in no mean.
+        in_mean = counted.any([dim for dim in counted.dims if dim not in maps.blended.dims])
+        mean["blended"] = (maps.blended | ~in_mean).all("year") & in_mean.any("year")
+    mean = mean.assign_attrs(maps.attrs, years=maps.year.values.tolist())
+    return _with_interval(mean, maps, maps.attrs.get("by", ""), ["year"])
+
+
+def annual(maps: xr.Dataset) -> xr.Dataset:
+    """The mean for the whole year: the sum of the seasons' or months' means, if all have one."""
+    name = count_name(maps)
+    mean = climatology(maps) if "year" in maps.dims else maps
+    within = [dim for dim in ("season", "month") if dim in mean.dims]
+    if not within:
+        return mean
+    if mean.sizes[within[0]] * MONTHS_IN[within[0]] != 12:
+        raise InputError(f"An annual total needs every {within[0]}.")
+    total = mean[[each for each in (name, f"{name}_members") if each in mean]]
+    total = total.sum(within, skipna=False, keep_attrs=True)
+    total[name].attrs["long_name"] = f"{name.replace('_', ' ')} in the year"
+    if "years_used" in mean:
+        total["years_used"] = mean.years_used.min(within, keep_attrs=True)
+    if "applicable" in mean:
+        total["applicable"] = mean.applicable.min(within, skipna=False, keep_attrs=True)
+    return _with_interval(total, maps, "year", [*within, *{"year"} & set(maps.dims)])
+
+
+def _with_interval(mean: xr.Dataset, maps: xr.Dataset, by: str, over: list[str]) -> xr.Dataset:
+    """Add the bounds for a mean of `maps`. They are the blended ones if all its parts were."""
+    offsets = json.loads(maps.attrs.get("interval_offsets", "{}"))
+    if by not in offsets or "fog_days_lower" not in maps:
+        return mean
+    plain, blended = Intervals(offsets[by]), Intervals(offsets.get(f"{by} blended", offsets[by]))
+    bounds = xr.apply_ufunc(
+        lambda count, used, all_blended: tuple(
+            np.where(all_blended, blended.bounds(count, used), plain.bounds(count, used))
+        ),
+        mean.fog_days,
+        mean.get("years_used", xr.ones_like(mean.fog_days)),
+        (maps.get("blended", False) | maps.fog_days.isnull()).all(over),
+        output_core_dims=[[], []],
+        dask="parallelized",
+        output_dtypes=["f4", "f4"],
+    )
+    for name, bound in zip(("fog_days_lower", "fog_days_upper"), bounds, strict=True):
+        mean[name] = (bound.dims, bound.data, maps[name].attrs)
+    return mean
 
 
 def _years(maps: xr.Dataset, years: int | Iterable[int] | slice | None) -> list[int]:

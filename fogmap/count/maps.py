@@ -246,8 +246,13 @@ class Count:
         described = {"long_name": "whether observed counts were blended in"}
         maps["blended"] = (tuple(axes), self.periods.unstack(blended), described)
         if tally.intervals:
-            errors = (tally.intervals, tally.blended_intervals or tally.intervals)
-            attrs["interval_offsets"] = json.dumps([each.offsets for each in errors])
+            # Means over years and annual sums need errors of their own, and see only the maps.
+            kept = {
+                k: v.offsets
+                for k, v in self.model.intervals.items()
+                if k.startswith((self.periods.by, "year"))
+            }
+            attrs["interval_offsets"] = json.dumps(kept)
         return maps.assign_attrs(attrs)
 
 

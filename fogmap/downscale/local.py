@@ -18,6 +18,7 @@ from fogmap.downscale.weights import (
     find_neighbours,
     kriging_weights,
 )
+from fogmap.read.reanalysis import NO_CLOUD_BASE
 
 
 class Series:
@@ -31,6 +32,11 @@ class Series:
         self.changed_hours = np.flatnonzero(
             (valid != self.ever_valid[:, None]).any(axis=0) & valid.any(axis=0)
         )
+
+    @cached_property
+    def no_cloud_base(self) -> np.ndarray | None:
+        clear = self.values == NO_CLOUD_BASE
+        return clear.astype(np.float32) if clear.any() else None
 
 
 @dataclass(frozen=True)
@@ -116,7 +122,13 @@ class DownscaledTile(Tile):
 
     def _field(self, name: str, hours: slice) -> np.ndarray:
         values, lapse = self.series[name].values, method.STANDARD_LAPSE.get(name, 0.0)
-        return self._with_weights(name, hours, lambda w, part: w.apply(values, part, lapse))
+        field = self._with_weights(name, hours, lambda w, part: w.apply(values, part, lapse))
+        if name == "cbh" and (no_base := self.series[name].no_cloud_base) is not None:
+            # Between a low cloud and a clear sky lies one or the other, not a cloud at 10 km.
+            clear = self._with_weights(name, hours, lambda w, part: w.apply(no_base, part))
+            field = (field - clear * NO_CLOUD_BASE) / np.maximum(1 - clear, 0.5)
+            field[clear > 0.5] = NO_CLOUD_BASE
+        return field
 
     def _with_weights(
         self, name: str, hours: slice, use: Callable[[Weights, slice], np.ndarray]
