@@ -6,6 +6,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import xarray as xr
 
+from fogmap.climate import binned_probability, daily_cycle, fog_events, summary
 from fogmap.count.climatology import climatology
 from fogmap.count.maps import fog_days, fog_hours
 from fogmap.downscale.fields import downscale
@@ -13,11 +14,14 @@ from fogmap.features.dataset import features
 from fogmap.model.explain import explain
 from fogmap.model.forecast import forecast
 from fogmap.model.predict import predict
+from fogmap.plot import fog_maps
 from fogmap.train.compare import compare
 from fogmap.train.evaluate import evaluate
 from fogmap.train.fit import calibrate, fit
 from fogmap.train.groups import station_groups
 from fogmap.train.importance import permutation_importance
+from fogmap.write.geotiff import to_geotiff
+from fogmap.write.regions import by_region
 from fogmap.write.zarr import to_zarr
 
 P = ParamSpec("P")
@@ -51,11 +55,18 @@ class FogAccessor:
     compare = _method(compare)
     explain = _method(explain)
     importance = _method(permutation_importance)
+    binned_probability = _method(binned_probability)
 
     # On stations.
     groups = _method(station_groups)
     forecast = _method(forecast)
+    summary = _method(summary)
+    daily_cycle = _method(daily_cycle)
+    events = _method(fog_events)
 
     # On maps.
     climatology = _method(climatology)
     to_zarr = _method(to_zarr)
+    to_geotiff = _method(to_geotiff)
+    by_region = _method(by_region)
+    plot = _method(fog_maps)

@@ -1,7 +1,119 @@
-"""The 2-D maps that a GIS shows."""
+"""The 2-D maps that a GIS shows: the mean of each season or month, and of the year."""
 
+from typing import Any
+
+import numpy as np
 import xarray as xr
+
+from fogmap.count.climatology import COUNTS, annual, climatology, count_name
+from fogmap.count.periods import MONTHS_IN, SEASONS
+from fogmap.errors import InputError, warn
+from fogmap.write.raster import crs_of, grid_dims, is_even
+
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+ANNUAL = "annual"
+LABELS = (*SEASONS, *MONTHS, ANNUAL)
+SHOWN = (*(f"{n}{side}" for n in COUNTS for side in ("", "_lower", "_upper")), "applicable")
+FLAT = {f"{name}_{label}" for name in SHOWN for label in LABELS}
 
 
 def with_flat_layers(ds: xr.Dataset) -> xr.Dataset:
+    """A copy that GDAL can place. Counts also get `flat_layers`. Lazy."""
+    dims, crs = grid_dims(ds), crs_of(ds)
+    if dims is None or crs is None:
+        return ds
+    if any(name in ds for name in COUNTS):
+        # A reopened store has layers already, which a selection of years leaves out of date.
+        ds = ds.drop_vars(FLAT, errors="ignore")
+        try:
+            ds = ds.assign(flat_layers(ds).data_vars)
+        except InputError as error:
+            warn(f"The store gets no layers for GIS. {error}")
+    ds = ds.copy().rio.write_crs(crs)
+    for dim in dims:
+        axis = ds[dim].values
+        if len(axis) and is_even(axis) and not is_even(axis, 1e-4):  # GDAL is the stricter.
+            even = np.linspace(float(axis[0]), float(axis[-1]), len(axis))
+            ds = ds.assign_coords({dim: (dim, even, ds[dim].attrs)})
+    described = {"wkt": crs.to_wkt()}
+    if code := crs.to_epsg(100):
+        described["url"] = f"http://www.opengis.net/def/crs/EPSG/0/{code}"
+    for variable in ds.data_vars.values():
+        if variable.dims[-2:] == dims:
+            variable.attrs["_CRS"] = described
     return ds
+
+
+def flat_layers(maps: xr.Dataset) -> xr.Dataset:
+    """`fog_days_DJF`, `fog_days_lower_DJF`, `applicable_DJF` and so on, for each of `means`."""
+    layers, dims = {}, grid_dims(maps) or (...,)
+    for label, mean in means(maps).items():
+        for name in (name for name in SHOWN if name in mean):
+            layer = mean[name].transpose(*dims).astype("f4").variable.copy(deep=False)
+            about = layer.attrs.get("long_name", name) if name not in COUNTS else quantity(maps)
+            layer.attrs = layer.attrs | {"long_name": f"{about}, {label}, {years_text(maps)}"}
+            layer.encoding = {}
+            layers[f"{name}_{label}"] = layer
+    return xr.Dataset(layers)
+
+
+def means(maps: xr.Dataset) -> dict[str, xr.Dataset]:
+    """The mean over years for each season or month, and for the year if they make up a whole one."""
+    name = count_name(maps)
+    if other := set(maps[name].dims) - {"year", *MONTHS_IN, "station", *(grid_dims(maps) or ())}:
+        raise InputError(f"Select one value of {', '.join(map(str, other))} first.")
+    maps = maps.drop_vars([*FLAT, f"{name}_members"], errors="ignore")
+    mean = climatology(maps) if "year" in maps.dims else maps
+    found = periods_of(mean)
+    if set(found) in (set(SEASONS), set(MONTHS)):
+        found[ANNUAL] = annual(maps)
+    return found
+
+
+def periods_of(maps: xr.Dataset) -> dict[str, xr.Dataset]:
+    """Each season or month by its label."""
+    for by in ("season", "month"):
+        if by in maps.coords:
+            values = np.atleast_1d(maps[by].values).tolist()
+            return {
+                MONTHS[value - 1] if by == "month" else str(value): (
+                    maps.isel({by: i}) if by in maps.dims else maps
+                )
+                for i, value in enumerate(values)
+            }
+    is_total = maps[count_name(maps)].attrs.get("long_name", "").endswith("in the year")
+    if maps.attrs.get("by", "year") != "year" and not is_total:
+        raise InputError(
+            f"These maps have lost their {maps.attrs['by']}, so their period is unknown. Select "
+            "without drop=True, or set attrs['by'] = 'year' if they are yearly totals."
+        )
+    return {ANNUAL: maps}
+
+
+def years_of(maps: xr.Dataset) -> list[int]:
+    years = maps.year.values if "year" in maps.coords else maps.attrs.get("years", [])
+    return sorted(np.atleast_1d(years).astype(int).tolist())
+
+
+def years_text(maps: xr.Dataset) -> str:
+    """As "2020", "mean of 2015–2020" or "mean of 2015, 2018"."""
+    years = years_of(maps)
+    if len(years) < 2:
+        return str(years[0]) if years else "years not recorded"
+    unbroken = years[-1] - years[0] + 1 == len(years)
+    return "mean of " + (f"{years[0]}–{years[-1]}" if unbroken else ", ".join(map(str, years)))
+
+
+def quantity(maps: xr.Dataset) -> str:
+    """As "fog days" or "fog hours, 06–09 local time"."""
+    text = count_name(maps).replace("_", " ")
+    hours: Any = np.atleast_1d(maps.attrs.get("local_hours", range(24)))
+    if len(hours) == 24:
+        return text
+    runs = np.split(hours, np.flatnonzero(np.diff(hours) > 1) + 1)
+    spans = ("–".join(f"{hour:02}" for hour in sorted({run[0], run[-1]})) for run in runs)
+    return f"{text} at {' and '.join(spans)} h local time"
+
+
+def is_simulated(*sources: object) -> bool:
+    return any("simulated" in str(source).lower() for source in sources)

@@ -1,7 +1,143 @@
 """QGIS layer and style files."""
 
+import re
+from collections.abc import Mapping
+from hashlib import sha256
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import dask
+import numpy as np
 import xarray as xr
+
+from fogmap.count.climatology import COUNTS, count_name
+from fogmap.errors import InputError, warn
+from fogmap.write.colours import DOUBTFUL, stops
+from fogmap.write.layers import ANNUAL, LABELS, is_simulated, quantity, years_text
+from fogmap.write.raster import Raster
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+DOUBTS = {
+    "applicable": "unlike the stations",
+    "{}_lower": "low end of the 80% interval",
+    "{}_upper": "high end of the 80% interval",
+}
 
 
 def layer_file(store: xr.Dataset, store_name: str) -> str | None:
-    return None
+    """The text of a .qlr that lies beside the store, or None if that holds no maps."""
+    if not any(f"{name}_{label}" in store for name in COUNTS if name in store for label in LABELS):
+        return None
+    try:
+        raster = Raster.of(store)
+    except InputError as error:
+        warn(f"No QGIS layer file is written. {error}")
+        return None
+    name = count_name(store)
+    labels = [label for label in LABELS if f"{name}_{label}" in store]
+    # A maximum for each chunk, so that a huge map is never in memory.
+    (highest,) = dask.compute({k: store[f"{name}_{k}"].fillna(-1).max().data for k in labels})
+    colours, shown = shared_scale(highest), first_shown(highest)
+    about = "\n".join(str(store.attrs[k]) for k in ("source", "model", "skill") if k in store.attrs)
+
+    root = Element("qlr")
+    title = f"{quantity(store).capitalize()}, {years_text(store)}"
+    title += " (simulated data)" * is_simulated(store.attrs.get("source"))
+    top = _group(SubElement(root, "layer-tree-group"), store_name.removesuffix(".zarr"))
+    layers = SubElement(root, "maplayers")
+
+    def add(group: Element, variable: str, text: str, visible: bool) -> None:
+        source = f"./{store_name}/{variable}"
+        key = f"{variable}_{sha256(ascii(source).encode()).hexdigest()[:12]}"
+        SubElement(
+            group, "layer-tree-layer", _shown(visible), id=key, name=text, source=source,
+            providerKey="gdal",
+        )  # fmt: skip
+        layer = SubElement(layers, "maplayer", type="raster")
+        _fill(layer, id=key, datasource=source, layername=text, abstract=about, provider="gdal")
+        # With only an authority's code, QGIS 3.22 loads the layer with no CRS.
+        crs = SubElement(SubElement(layer, "srs"), "spatialrefsys")
+        _fill(
+            crs, wkt=raster.crs.to_wkt(), authid=":".join(raster.crs.to_authority(None, 100) or ())
+        )
+        layer.append(_mask() if variable.startswith("applicable") else _ramp(colours, 1))
+
+    doubts = [
+        (variable, f"{label}: {text}", label == shown and kind == "applicable")
+        for kind, text in DOUBTS.items()
+        for label in labels
+        if (variable := f"{kind.format(name)}_{label}") in store
+    ]
+    if doubts:  # First, so that the mask is drawn over the map.
+        group = _group(top, "Intervals and applicability", expanded="0")
+        for doubt in doubts:
+            add(group, *doubt)
+    one_at_a_time = {
+        "mutually-exclusive": "1",
+        "mutually-exclusive-child": str(labels.index(shown)),
+    }
+    group = _group(top, title, **one_at_a_time)
+    for label in labels:
+        add(group, f"{name}_{label}", label, label == shown)
+    return _text(root)
+
+
+def style_file(highest: Mapping[str, float]) -> str:
+    """The text of a .qml, for a GeoTIFF whose first bands have these labels and highest values."""
+    root = Element("qgis", version="3.22.0", styleCategories="Symbology")
+    root.append(_ramp(shared_scale(highest), [*highest].index(first_shown(highest)) + 1))
+    return _text(root)
+
+
+def shared_scale(highest: Mapping[str, float]) -> dict[float, str]:
+    of_periods = [value for label, value in highest.items() if label != ANNUAL]
+    return stops(float(np.max([0, *of_periods])), float(highest.get(ANNUAL, 0)))
+
+
+def first_shown(highest: Mapping[str, float]) -> str:
+    """The year if it has values, which is to say the foggiest. An empty map's highest is -1."""
+    return max(reversed([*highest]), key=highest.__getitem__)
+
+
+def _ramp(colours: dict[float, str], band: int) -> Element:
+    pipe, top = Element("pipe"), f"{max(colours):g}"
+    renderer = SubElement(
+        pipe, "rasterrenderer", type="singlebandpseudocolor", band=str(band), opacity="1",
+        classificationMin="0", classificationMax=top,
+    )  # fmt: skip
+    shader = SubElement(
+        SubElement(renderer, "rastershader"), "colorrampshader", colorRampType="INTERPOLATED",
+        clip="0", minimumValue="0", maximumValue=top,
+    )  # fmt: skip
+    for value, colour in colours.items():
+        label = f"{value:g}" + " or more" * (value == max(colours))
+        SubElement(shader, "item", value=f"{value:g}", label=label, color=colour, alpha="255")
+    SubElement(shader, "rampLegendSettings", useContinuousLegend="0")
+    return pipe
+
+
+def _mask() -> Element:
+    pipe = Element("pipe")
+    renderer = SubElement(pipe, "rasterrenderer", type="paletted", band="1", opacity="1")
+    SubElement(
+        SubElement(renderer, "colorPalette"), "paletteEntry", value="0", color=DOUBTFUL,
+        alpha="150", label="Weather or terrain unlike the stations'",
+    )  # fmt: skip
+    return pipe
+
+
+def _shown(visible: bool) -> dict[str, str]:
+    return {"checked": "Qt::Checked" if visible else "Qt::Unchecked", "expanded": f"{visible:d}"}
+
+
+def _group(parent: Element, name: str, **options: str) -> Element:
+    return SubElement(parent, "layer-tree-group", _shown(True) | options, name=name)
+
+
+def _fill(parent: Element, **texts: str) -> None:
+    for tag, text in texts.items():
+        SubElement(parent, tag).text = text
+
+
+def _text(root: Element) -> str:
+    indent(root)
+    return NOT_IN_XML.sub("\ufffd", tostring(root, "unicode")) + "\n"

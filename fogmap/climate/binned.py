@@ -1,0 +1,97 @@
+"""How often there was fog, in bins of a feature."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from fogmap import progress
+from fogmap.count.periods import SEASONS, day_offset_of, hours_of, local_days, season_of
+from fogmap.downscale.sites import is_cube
+from fogmap.downscale.source import as_weather
+from fogmap.errors import InputError, TooLittleData
+from fogmap.features.catalogue import derivable
+from fogmap.features.dataset import features
+from fogmap.model.targets import FogDefinition
+from fogmap.options import listed
+from fogmap.train.groups import station_groups
+
+# Those of the mapping paper's figures 4 and 5.
+FEATURES = (
+    "dewpoint_depression", "wind_speed", "skin_minus_air", "sensible_heat_flux", "rain_sum_24h",
+)  # fmt: skip
+
+
+def binned_probability(
+    ds: xr.Dataset,
+    names: str | Iterable[str] | None = None,
+    obs: xr.Dataset | None = None,
+    dem: xr.DataArray | None = None,
+    *,
+    bins: int | Sequence[float] = 20,
+    groups: Mapping[str, str] | None = None,
+    seasons: str | Iterable[str] | None = None,
+    definition: FogDefinition | None = None,
+) -> pd.DataFrame:
+    """The share of hours with fog, for each feature, group of stations and bin.
+
+    The weather is the stations' own, or a cube's at the stations `obs`. `bins` is a list of edges,
+    or a number of equal bins that span all but the outer 0.5% of values on each side. `groups`
+    gives each station's group, by default as `obs.fog.groups()` does.
+    """
+    weather = as_weather(ds)
+    cube = is_cube(weather)
+    if cube and obs is None:
+        raise InputError("A cube has no fog of its own: pass obs=, the result of read_stations.")
+    obs = weather if obs is None else as_weather(obs)
+    fog = (definition or FogDefinition())(obs)
+    if seasons is not None:
+        fog = fog.sel(time=fog.time.isin(_hours_in(seasons, obs)))
+    if names is None:
+        names = [feature.name for feature in derivable(FEATURES, weather.data_vars)]
+    if not listed(names):
+        raise InputError("There is no weather to bin fog by.")
+    values, fog = xr.align(features(weather, names, dem, obs if cube else None), fog)
+    (values,) = progress.compute(values, label="Weather at the stations")
+    if groups is None:
+        groups = station_groups(obs, weather if cube else None)
+    by_id = {str(station): str(group) for station, group in dict(groups).items()}
+    group = np.array([by_id.get(str(station), "unknown") for station in fog.station.values])
+
+    tables, label = [], fog.transpose("station", "time").values
+    for name, feature in values.items():
+        x = feature.transpose("station", "time").values
+        if not (known := np.isfinite(x + label)).any():
+            continue
+        edges = _edges(x[known], bins)
+        for each in np.unique(group):
+            chosen = known & (group == each)[:, None]
+            hours, foggy = (np.histogram(x[k], edges)[0] for k in (chosen, chosen & (label == 1)))
+            table = {"feature": name, "units": feature.attrs["units"], "group": each}
+            table |= {"lower": edges[:-1], "upper": edges[1:], "hours": hours, "fog_hours": foggy}
+            tables.append(pd.DataFrame(table))
+    if not tables:
+        raise TooLittleData("No hour has both an observation of visibility and these features.")
+    result = pd.concat(tables, ignore_index=True)
+    return result.assign(probability=result.fog_hours / result.hours)
+
+
+def _hours_in(seasons: str | Iterable[str], obs: xr.Dataset) -> np.ndarray:
+    if not set(listed(seasons)) <= set(SEASONS):
+        raise InputError(f"seasons must be among {', '.join(SEASONS)}, not {seasons!r}.")
+    offset = day_offset_of(obs)
+    days = local_days(obs.time.values, offset)
+    wanted = np.isin(np.array(SEASONS)[season_of(days)], listed(seasons))
+    return hours_of(days, offset)[wanted.repeat(24)].astype(obs.time.dtype)
+
+
+def _edges(values: np.ndarray, bins: Any) -> np.ndarray:
+    span = np.quantile(values, [0.005, 0.995]).astype(float)
+    try:
+        return np.histogram_bin_edges(span, bins)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"bins must be a number of bins, or rising edges, not {bins!r}."
+        ) from error

@@ -1,0 +1,69 @@
+"""The stations' whole climatology, as tidy tables."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import pandas as pd
+import xarray as xr
+
+from fogmap.climate.binned import binned_probability
+from fogmap.climate.cycle import daily_cycle
+from fogmap.climate.events import fog_events, fog_types
+from fogmap.climate.rules import TypeRules
+from fogmap.count.climatology import annual
+from fogmap.count.observed import observed_fog_days
+from fogmap.count.periods import MIN_COVERAGE, day_offset_of
+from fogmap.downscale.points import as_points
+from fogmap.downscale.source import as_weather
+from fogmap.errors import InputError, TooLittleData, warn
+from fogmap.model.targets import FogDefinition
+from fogmap.train.groups import station_groups
+
+
+def summary(
+    obs: xr.Dataset,
+    *,
+    definition: FogDefinition | None = None,
+    day_offset: float | None = None,
+    min_coverage: float = MIN_COVERAGE,
+    rules: TypeRules | None = None,
+    groups: Mapping[str, str] | None = None,
+) -> dict[str, pd.DataFrame]:
+    """Tables by name, each with plain columns.
+
+    They are `stations`, `fog_days_by_year`, `fog_days_by_season`, `fog_days_by_month`,
+    `daily_cycle`, `events`, `fog_types` and `binned_probability`. Without an hourly station there
+    are no fog days or events, and without weather no binned probability.
+    """
+    obs = as_weather(obs)
+    obs = obs.assign_attrs(day_offset=day_offset_of(obs, day_offset))
+    cycle = daily_cycle(obs, definition=definition)
+    groups = station_groups(obs) if groups is None else {str(k): v for k, v in dict(groups).items()}
+    stations = as_points(obs, None).to_dataframe().reset_index()
+    stations = stations.assign(
+        group=[groups.get(str(station), "unknown") for station in stations.station],
+        hours=cycle.hours.sum("hour").values,
+        coverage=cycle.coverage.mean("hour").values,
+        fog_hours=cycle.fog_hours.sum("hour").where(cycle.hours.any("hour")).values,
+    )
+    tables = {"stations": stations, "daily_cycle": _tidy(cycle)}
+    try:
+        counts = {
+            by: observed_fog_days(obs, by, definition=definition, min_coverage=min_coverage)
+            for by in ("year", "season", "month")
+        }
+    except TooLittleData as error:
+        warn(str(error))
+    else:
+        stations["fog_days_a_year"] = annual(counts["season"]).fog_days.values
+        tables |= {f"fog_days_by_{by}": _tidy(each) for by, each in counts.items()}
+        tables["events"] = fog_events(obs, definition=definition, rules=rules)
+        tables["fog_types"] = fog_types(tables["events"])
+    with suppress(InputError, TooLittleData):  # These stations measure nothing but visibility.
+        tables["binned_probability"] = binned_probability(obs, groups=groups, definition=definition)
+    return tables
+
+
+def _tidy(ds: xr.Dataset) -> pd.DataFrame:
+    ds = ds.reset_coords(drop=True).transpose("station", ...)
+    return ds.to_dataframe([*next(iter(ds.values())).dims]).reset_index()

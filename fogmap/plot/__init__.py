@@ -1,0 +1,28 @@
+"""Figures. Each function returns a matplotlib Figure, and leaves pyplot and rcParams alone."""
+
+from fogmap.plot.climate import binned_probability, climatology, fog_types
+from fogmap.plot.explanations import coefficients, contributions, importance, projection
+from fogmap.plot.panels import fog_maps
+from fogmap.plot.scores import (
+    confusion,
+    observed_against_predicted,
+    reliability,
+    skill_by_lead,
+    skill_by_station,
+)
+
+__all__ = [
+    "binned_probability",
+    "climatology",
+    "coefficients",
+    "confusion",
+    "contributions",
+    "fog_maps",
+    "fog_types",
+    "importance",
+    "observed_against_predicted",
+    "projection",
+    "reliability",
+    "skill_by_lead",
+    "skill_by_station",
+]

@@ -1,0 +1,105 @@
+"""Put the sections in order, and write the page."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+
+import xarray as xr
+
+from fogmap import climate
+from fogmap.downscale.sites import is_cube
+from fogmap.downscale.source import as_weather
+from fogmap.errors import FogmapWarning, InputError, OutputError
+from fogmap.model.model import Model
+from fogmap.model.skill import Skill
+from fogmap.plot.panels import thinned
+from fogmap.report import sections
+from fogmap.report.explanations import explanations
+from fogmap.train.compare import Comparison
+from fogmap.train.groups import station_groups
+from fogmap.write.atomic import replacing
+from fogmap.write.layers import is_simulated
+
+
+def write_report(
+    path: str | PathLike,
+    *,
+    maps: xr.Dataset | None = None,
+    model: Model | None = None,
+    skill: Skill | None = None,
+    obs: xr.Dataset | None = None,
+    weather: xr.Dataset | None = None,
+    dem: xr.DataArray | None = None,
+    comparison: Comparison | None = None,
+    title: str | None = None,
+) -> None:
+    """Write one self-contained HTML page about whatever is given, replacing any page at `path`.
+
+    `skill` defaults to the model's. A model is explained on `obs`, with the cube `weather` and
+    `dem` unless it was trained on the stations' own weather. Lazy maps are computed once.
+    """
+    import jinja2
+
+    if all(each is None for each in (maps, model, skill, obs, comparison)):
+        raise InputError("A report needs maps, a model, skill, stations or a comparison.")
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise OutputError(f"{path} must end in .html.")
+    with replacing(path) as new:
+        skill = skill or (model.skill if model else None)
+        maps = None if maps is None else thinned(maps)
+        obs, weather = (None if each is None else as_weather(each) for each in (obs, weather))
+        definition = model.definition if model else None
+        tables, groups, names = {}, None, {}
+        if model and model.stations is not None and "name" in model.stations:
+            names = dict(zip(model.stations.station.astype(str), model.stations.name, strict=True))
+        with _gathered_warnings() as left_out:
+            if obs is not None:
+                groups = station_groups(obs, weather if weather and is_cube(weather) else None)
+                if "name" in obs.coords:
+                    names |= dict(zip(groups, obs["name"].values, strict=True))
+                if "visibility" in obs:
+                    offset = model.day_offset if model else None
+                    tables = climate.summary(
+                        obs, definition=definition, day_offset=offset, groups=groups
+                    )
+            body = {
+                "Maps": [*sections.maps(maps, obs if tables else None, definition)],
+                "How far to trust it": [*sections.trust(maps, skill)],
+                "Data used": [*sections.data_used(maps, model, obs, weather, tables)],
+                "Data left out": [],
+                "Skill": [*sections.skill(skill, groups, names)],
+                "Classifiers compared": [*sections.comparison(comparison)],
+                "What the model goes by": [*explanations(model, obs, weather, dem)],
+                "Fog at the stations": [*sections.stations(tables, names)],
+            }
+        body["Data left out"] += sections.left_out(model, obs, left_out)
+        sources = [each.attrs.get("source") for each in (maps, obs, weather) if each is not None]
+        environment = jinja2.Environment(
+            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
+        page = template.render(
+            title=title or "Fog report",
+            simulated=is_simulated(*sources, model.source if model else None),
+            sections={heading: blocks for heading, blocks in body.items() if blocks},
+            version=version("fogmap"),
+        )
+        new.write_text(page, "utf-8", errors="replace")
+
+
+@contextmanager
+def _gathered_warnings() -> Iterator[list[str]]:
+    """fogmap's warnings say what was left out, so they go on the page. Others pass on."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FogmapWarning)
+        yield messages
+    for each in caught:
+        if each.category is FogmapWarning:
+            messages.append(str(each.message))
+        else:
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)

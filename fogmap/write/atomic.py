@@ -1,0 +1,30 @@
+"""Single files that appear whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fogmap.errors import OutputError
+
+
+@contextmanager
+def replacing(path: str | PathLike, *, overwrite: bool = True) -> Iterator[Path]:
+    """Yields a path in a scratch folder. Leaving without an error moves that file to `path`."""
+    if "://" in str(path):
+        raise OutputError(f"{path} is not on a disk. Only Zarr can go to an object store.")
+    final = Path(path).expanduser().resolve()
+    if final.is_dir():
+        raise OutputError(f"{path} is a folder. Give the name of a file.")
+    if final.exists() and not overwrite:
+        raise OutputError(
+            f"{path} already exists. To replace it, pass overwrite=True or --overwrite."
+        )
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(".partial", ".fogmap-", final.parent) as scratch:
+            yield Path(scratch, final.name)
+            Path(scratch, final.name).replace(final)
+    except OSError as error:
+        raise OutputError(f"{path} cannot be written: {error}") from error
