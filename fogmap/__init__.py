@@ -11,6 +11,8 @@ from fogmap.model.targets import FogDefinition
 from fogmap.read.reanalysis import open_reanalysis
 from fogmap.read.stations import read_reports, read_stations
 from fogmap.read.terrain import open_dem
+from fogmap.write.batch import map_to
+from fogmap.write.zarr import open_maps
 
 __version__ = version("fogmap")
 __all__ = [
@@ -22,7 +24,9 @@ __all__ = [
     "Skill",
     "Variogram",
     "load_model",
+    "map_to",
     "open_dem",
+    "open_maps",
     "open_reanalysis",
     "read_reports",
     "read_stations",

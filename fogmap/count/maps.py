@@ -116,6 +116,8 @@ class Count:
         model, chosen = adopt(model, weather)
         correction = check_correction(correction or model.correction)
         hours = None if hours is None else _local_hours(hours)
+        if hours and stations is not None:
+            raise InputError("Stations can be blended into fog days, but not into fog hours.")
         _check_suited(model, weather, correction, counts_days=hours is None)
         (predictor,) = model.predictors
         offset = day_offset_of(weather, model.day_offset)

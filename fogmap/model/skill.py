@@ -31,6 +31,12 @@ class Skill:
     reliability: pd.DataFrame
     confusion: pd.DataFrame
 
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            name: value for name, value in vars(self).items() if isinstance(value, pd.DataFrame)
+        }
+
     def value(
         self, score: str, scale: str = "hour", method: str = "model", lead: int | None = None
     ) -> float:

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 def save(model: Any, path: str | PathLike) -> None:
-    content = to_bytes(model)
+    content = _archive(model)
     filesystem, name = fsspec.url_to_fs(str(path))
     try:
         filesystem.makedirs(filesystem._parent(name), exist_ok=True)
@@ -37,9 +37,15 @@ def save(model: Any, path: str | PathLike) -> None:
         raise OutputError(f"The model cannot be written to {path}: {error}") from error
 
 
-def to_bytes(model: Any) -> bytes:
+def encode(value: Any) -> tuple[Any, dict[str, bytes]]:
+    """Plain data for JSON, and the files that those name."""
     files: dict[str, bytes] = {}
-    document = {"format": FORMAT, "fogmap": version("fogmap"), "model": _encode(model, files)}
+    return _encode(value, files), files
+
+
+def _archive(model: Any) -> bytes:
+    content, files = encode(model)
+    document = {"format": FORMAT, "fogmap": version("fogmap"), "model": content}
     files["model.json"] = json.dumps(document).encode()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:

@@ -5,9 +5,9 @@ the scores overall, by station, by season, and for each resample of the bootstra
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -67,11 +67,11 @@ def assess(table: Table, held_out: str, trials: Iterable[tuple[Fold, Model, np.n
 
 def combined(skills: list[Skill]) -> Skill:
     """The tables of several lead times, one under the other."""
-    names = [field.name for field in fields(Skill) if field.type is pd.DataFrame]
-    return replace(
-        skills[0],
-        **{n: pd.concat([getattr(s, n) for s in skills], ignore_index=True) for n in names},
-    )
+    joined: dict[str, Any] = {
+        name: pd.concat([skill.tables[name] for skill in skills], ignore_index=True)
+        for name in skills[0].tables
+    }
+    return replace(skills[0], **joined)
 
 
 def _hourly_sums(table: Table, methods: dict[str, Forecast], scored: np.ndarray) -> Iterator[Sums]:

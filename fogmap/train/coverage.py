@@ -31,18 +31,11 @@ def station_problems(
         reasons[~has_weather] = f"no cell with data within {REACH * grid.spacing_km:.0f} km"
         reasons[~grid.covers(longitude, latitude)] = "a position outside the cube"
         reasons[np.isnan(longitude + latitude)] = "no position (pass locations)"
-        land = has_data(weather, variables).ravel()
-        if kept.any() and land.any():
-            at = position(longitude[kept], latitude[kept])
-            km = KDTree(grid.positions[land]).query(at)[0]
-            offshore = km > KDTree(grid.positions).query(at)[0] + 1e-6
-            if moved := [
-                f"{n} ({d:.1f} km)"
-                for n, d in zip(names[kept][offshore], km[offshore], strict=True)
-            ]:
-                notes.append(
-                    f"In a cell with no data, so given the nearest cells' weather: {', '.join(moved)}."
-                )
+        km = km_to_data(weather, variables, points)
+        offshore = kept & (km > _km_to(grid.positions, points) + 1e-6) & np.isfinite(km)
+        if offshore.any():
+            moved = ", ".join(f"{names[i]} ({km[i]:.1f} km)" for i in np.flatnonzero(offshore))
+            notes.append(f"In a cell with no data, so given the nearest cells' weather: {moved}.")
         if (unknown := kept & np.isnan(points.elevation.values)).any():
             notes.append(
                 f"With no elevation, so put at the cube's own height: {', '.join(names[unknown])}."
@@ -50,6 +43,18 @@ def station_problems(
     for reason in dict.fromkeys(reasons[~kept]):
         notes.append(f"Left out, having {reason}: {', '.join(names[~kept & (reasons == reason)])}.")
     return notes
+
+
+def km_to_data(cube: xr.Dataset, variables: list[str], points: xr.Dataset) -> np.ndarray:
+    """The distance from each point to the nearest cell with data. Infinite outside the cube."""
+    grid = Grid.of(cube)
+    km = _km_to(grid.positions[has_data(cube, variables).ravel()], points)
+    return np.where(grid.covers(points.longitude.values, points.latitude.values), km, np.inf)
+
+
+def _km_to(cells: np.ndarray, points: xr.Dataset) -> np.ndarray:
+    at = np.nan_to_num(position(points.longitude.values, points.latitude.values))
+    return KDTree(cells).query(at)[0]
 
 
 def has_data(cube: xr.Dataset, variables: list[str]) -> np.ndarray:

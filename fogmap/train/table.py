@@ -114,7 +114,7 @@ def tables(
     obs = _chosen_stations(obs, recipe)
     chosen = model[1] if model else recipe.feature_set(weather.data_vars)
     target = model[0].target if model else recipe.predicted
-    days, wanted = _days(weather, obs, offset, recipe)
+    days, wanted = chosen_days(weather, obs, offset, recipe)
 
     labels = target.labels(obs, recipe.definition)
     label = in_whole_days(labels, days, offset)
@@ -191,7 +191,7 @@ def _chosen_stations(obs: xr.Dataset, recipe: Recipe) -> xr.Dataset:
     return obs.isel(station=pick_stations(obs.station.values, recipe.stations))
 
 
-def _days(
+def chosen_days(
     weather: xr.Dataset, obs: xr.Dataset, offset: float, recipe: Recipe
 ) -> tuple[np.ndarray, np.ndarray]:
     """The run of days to work on, and which of them are in the chosen years and seasons."""

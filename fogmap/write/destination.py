@@ -6,6 +6,7 @@ metadata goes last: until then, nothing opens it.
 
 import json
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -94,6 +95,16 @@ class Destination:
         stack.callback(lambda: [*work.glob("*")] == [work / "lock"] and shutil.rmtree(work))
         if (work / "old").exists() and not Path(self.path).exists():
             (work / "old").rename(self.path)  # The last run died between its two renames.
+
+    def put(self, path: str, content: bytes) -> None:
+        """Write a file whole or not at all, as an object store does by itself."""
+        temporary = f"{path}.{uuid.uuid4().hex}" if self.is_local else path
+        try:
+            self.filesystem.pipe_file(temporary, content)
+            if self.is_local:
+                Path(temporary).replace(path)
+        except OSError as error:
+            raise OutputError(f"{self.url(path)} cannot be written: {error}") from error
 
     def claim(self, token: str) -> str:
         """Record what is being written here, unless something is on record. Returns the record."""

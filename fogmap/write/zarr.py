@@ -10,6 +10,7 @@ import xarray as xr
 from dask.base import tokenize
 
 from fogmap import progress
+from fogmap.errors import InputError, OutputError
 from fogmap.write.destination import MARK, Destination
 from fogmap.write.layers import with_flat_layers
 from fogmap.write.qgis import layer_file
@@ -30,6 +31,20 @@ def to_zarr(
         if destination.finished() is not None:
             destination.check_replaceable(overwrite)
         write_store(ds, destination, tokenize(ds), compressor)
+
+
+def open_maps(path: str | PathLike) -> xr.Dataset:
+    """`xarray.open_zarr`, for a finished fogmap store and nothing else."""
+    destination = Destination(path)
+    try:
+        attrs = destination.finished()
+    except OutputError:
+        attrs = None
+    if attrs is None:
+        raise InputError(f"There is no finished fogmap store at {path}.")
+    if attrs[MARK] > FORMAT:
+        raise InputError(f"{path} is in a newer format than this version reads: upgrade fogmap.")
+    return xr.open_zarr(str(destination))
 
 
 def write_store(
@@ -85,7 +100,7 @@ def write_layer_file(destination: Destination) -> None:
     destination.filesystem.invalidate_cache()
     if text := layer_file(xr.open_zarr(str(destination)), destination.name):
         stem = destination.path.removesuffix(".zarr")
-        destination.filesystem.pipe_file(f"{stem}.qlr", text.encode())
+        destination.put(f"{stem}.qlr", text.encode())
 
 
 def _evenly_chunked(ds: xr.Dataset) -> xr.Dataset:

@@ -1,0 +1,49 @@
+"""A dask cluster to run on: the user's own, or one on this machine."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+from fogmap.errors import FogmapError, InputError
+
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def connected(workers: int | None = None, scheduler: str | None = None) -> Iterator[Any]:
+    """Yields a client that all lazy work then runs on, or None to stay with this process's threads."""
+    if workers is None and scheduler is None:
+        yield None
+        return
+    if workers is not None and (scheduler is not None or workers < 1):
+        raise InputError("Give either --workers, of 1 or more, or --scheduler.")
+
+    from distributed import Client, KilledWorker
+
+    local = {
+        "n_workers": workers,
+        "threads_per_worker": 1,
+        "host": LOOPBACK,
+        "dashboard_address": f"{LOOPBACK}:0",
+        "worker_dashboard_address": f"{LOOPBACK}:0",
+        "silence_logs": logging.CRITICAL,
+    }
+    try:
+        client = Client(scheduler, timeout=20) if scheduler else Client(**local)
+    except (OSError, ValueError) as error:
+        raise FogmapError(f"No dask scheduler answers at {scheduler}: {error}") from error
+    with client:
+        try:
+            yield client
+        except KilledWorker as error:
+            raise FogmapError(
+                "Workers keep dying, most likely for want of memory. Use fewer; the same command "
+                "continues where this one stopped."
+            ) from error
+
+
+def describe(client: Any) -> str:
+    needs = "" if find_spec("bokeh") else " (its pages need: pip install bokeh)"
+    return f"Scheduler {client.scheduler.address}, dashboard {client.dashboard_link}{needs}"

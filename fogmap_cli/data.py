@@ -1,0 +1,50 @@
+"""Commands that fetch and inspect input."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fogmap_cli.options import Inputs, Report, StationFiles, Training, numbers, option
+from fogmap_cli.output import save_report, save_tables
+
+
+def download(
+    bbox: Annotated[
+        tuple[float, float, float, float], option("WEST SOUTH EAST NORTH, in degrees.")
+    ],
+    years: Annotated[str, option("Such as 2015-2020.")],
+    out: Annotated[Path, option("The folder to fill.")] = Path("era5"),
+    dry_run: Annotated[bool, option("List the requests, and send none.", "--dry-run")] = False,
+) -> None:
+    """Fetch what a model needs from ERA5-Land and ERA5. Finished files are skipped."""
+    from fogmap.read.download import download
+
+    requests = download(bbox, numbers(years) or [], out, dry_run=dry_run, progress=typer.echo)
+    if dry_run:
+        typer.echo("\n".join(map(str, requests)))
+    typer.echo(f"{len(requests)} requests {'to send' if dry_run else 'sent'} for {out}")
+
+
+def check(inputs: Inputs, training: Training) -> None:
+    """Say what `train` would find in its input, what overlaps and what is missing."""
+    from fogmap.train.check import check
+    from fogmap.train.recipe import Recipe
+
+    for line in check(*inputs.for_training(), Recipe(**training.arguments())):
+        typer.echo(line)
+
+
+def stations(
+    files: StationFiles,
+    out: Annotated[Path | None, option("A folder for the tables, as CSV.")] = None,
+    report: Report = None,
+) -> None:
+    """The stations' own fog climatology, events and types."""
+    from fogmap.climate import summary
+
+    obs = files.obs()
+    tables = summary(obs)
+    typer.echo(next(iter(tables.values())).to_string(index=False, float_format="%.1f", max_rows=60))
+    save_tables(tables, out)
+    save_report(report, obs=obs)

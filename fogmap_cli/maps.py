@@ -1,0 +1,65 @@
+"""Commands that make maps, and sum them up by region."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fogmap_cli.options import Inputs, Overwrite, Report, check_free, numbers, option, refuse
+from fogmap_cli.output import save_report
+
+
+def map_(
+    model: Annotated[str, option("A model file from `fogmap train`.")],
+    out: Annotated[str, option("A Zarr store (path or URL), or a .tif file.")],
+    inputs: Inputs,
+    by: Annotated[str, option("season (the default), month or year.")] = "season",
+    correction: Annotated[
+        str | None, option("expected, threshold or none. Default: the model's.")
+    ] = None,
+    hours: Annotated[
+        str | None, option("Map hours of fog in these local hours, such as 6-9 or 0-23.")
+    ] = None,
+    members: Annotated[bool, option("Add each ensemble member's map.", "--members")] = False,
+    min_coverage: Annotated[
+        float, option("The share of a period's days that a count needs (0.9).")
+    ] = 0.9,
+    workers: Annotated[int | None, option("Start a local cluster of this many processes.")] = None,
+    scheduler: Annotated[str | None, option("The address of a dask scheduler.")] = None,
+    report: Report = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Map fog days; --stations blends their counts in. Run it again to resume, or to add years."""
+    from fogmap import cluster, load_model, map_to
+
+    if not inputs.dem:
+        raise refuse("This command needs --dem.")
+    trained, dem, cube = load_model(model), inputs.terrain(), inputs.cube()
+    obs = inputs.obs() if inputs.stations else None
+    with cluster.connected(workers, scheduler) as client:
+        if client:
+            typer.echo(cluster.describe(client))
+        outcome = map_to(
+            cube, out, trained, dem, overwrite=overwrite, by=by, correction=correction, stations=obs,
+            members=members, min_coverage=min_coverage, hours=numbers(hours),
+        )  # fmt: skip
+    typer.echo(f"Wrote {out}: {outcome.computed} pieces computed, {outcome.reused} already done.")
+    if trained.skill:
+        typer.echo(trained.skill.verdict)
+    save_report(report, maps=outcome.maps, model=trained, obs=obs)
+
+
+def regions(
+    maps: Annotated[str, option("A Zarr store from `fogmap map`.")],
+    regions: Annotated[str, option("A vector file of polygons or lines, in any CRS.")],
+    out: Annotated[Path, option("A .gpkg or .csv file.")],
+    segment_km: Annotated[float | None, option("Cut lines into segments of this length.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Mean fog for each region or stretch of road."""
+    from fogmap import open_maps
+    from fogmap.write.table import write_table
+
+    check_free(out, overwrite)
+    write_table(open_maps(maps).fog.by_region(regions, segment_km=segment_km), out)
+    typer.echo(f"Wrote {out}")

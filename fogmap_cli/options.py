@@ -1,0 +1,189 @@
+"""The options that several commands take, and how they become fogmap's arguments."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def option(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, show_default=False)
+
+
+Report = Annotated[Path | None, option("Also write an HTML report here.")]
+Overwrite = Annotated[bool, option("Replace existing output.", "--overwrite")]
+
+
+def refuse(message: str) -> Exception:
+    from fogmap.errors import InputError
+
+    return InputError(message)
+
+
+def numbers(text: str | None) -> list[int] | None:
+    """From "2015-2018,2020"."""
+    if text is None:
+        return None
+    if not re.fullmatch(r"\d{1,5}(-\d{1,5})?(,\d{1,5}(-\d{1,5})?)*", text):
+        raise refuse(f"Expected whole numbers such as 3 or 1-6,12, but got {text!r}.")
+    ranges = [[int(end) for end in part.split("-")] for part in text.split(",")]
+    if any(ends[0] > ends[-1] for ends in ranges):
+        raise refuse(f"A range must rise, but got {text!r}. Write 22-2 as 22-23,0-2.")
+    return [number for ends in ranges for number in range(ends[0], ends[-1] + 1)]
+
+
+def words(text: str | None) -> list[str] | None:
+    return None if text is None else [word.strip() for word in text.split(",")]
+
+
+def pairs(items: list[str] | None) -> dict[str, str] | None:
+    if items and not all("=" in item for item in items):
+        raise refuse(f"Expected NAME=VALUE, but got {items}.")
+    return dict(item.split("=", 1) for item in items) if items else None
+
+
+def check_free(path: Path | str | None, overwrite: bool) -> None:
+    """Refuse before the work, not after it."""
+    if path is not None and Path(path).exists() and (not overwrite or Path(path).is_dir()):
+        raise refuse(f"{path} already exists. To replace a file, pass --overwrite.")
+
+
+def without_none(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@dataclass
+class StationFiles:
+    stations: Annotated[
+        list[str] | None, option("Station files: a path, folder or quoted glob. Repeatable.")
+    ] = None
+    locations: Annotated[
+        str | None, option("A table or vector file of the stations' positions.")
+    ] = None
+    timezone: Annotated[str | None, option("The zone of times in files that state none.")] = None
+    columns: Annotated[
+        list[str] | None, option("VARIABLE=HEADER, for a general table. Repeatable.")
+    ] = None
+    units: Annotated[
+        list[str] | None, option("VARIABLE=UNIT, for a general table. Repeatable.")
+    ] = None
+    period: Annotated[str | None, option("Read only this time, such as 2020 or 2015:2020-06.")] = (
+        None
+    )
+
+    @property
+    def span(self) -> Any:
+        ends = (self.period or "").split(":")
+        return (ends[0] or None, ends[-1] or None) if self.period else None
+
+    def obs(self) -> Any:
+        from fogmap import read_stations
+
+        if not self.stations:
+            raise refuse("This command needs --stations.")
+        options = without_none(
+            columns=pairs(self.columns), units=pairs(self.units), period=self.span
+        )
+        return read_stations(self.stations, self.locations, self.timezone, **options)
+
+
+@dataclass
+class Inputs(StationFiles):
+    reanalysis: Annotated[
+        list[str] | None, option("Hourly weather: a path, folder, URL or quoted glob. Repeatable.")
+    ] = None
+    dem: Annotated[list[str] | None, option("Terrain: a raster, or its tiles.")] = None
+    resolution: Annotated[
+        float | None, option("The map's cell size, in the terrain's own units.")
+    ] = None
+    bbox: Annotated[
+        tuple[float, float, float, float] | None,
+        option("Cut the weather to WEST SOUTH EAST NORTH."),
+    ] = None
+    variables: Annotated[list[str] | None, option("NAME_IN_FILE=ERA5_NAME. Repeatable.")] = None
+    accumulations: Annotated[
+        str | None, option("hourly or running, where the values cannot tell.")
+    ] = None
+
+    def cube(self) -> Any:
+        from fogmap import open_reanalysis
+
+        if not self.reanalysis:
+            raise refuse("This command needs --reanalysis.")
+        options = without_none(
+            bbox=self.bbox,
+            period=self.span,
+            variables=pairs(self.variables),
+            accumulations=self.accumulations,
+        )
+        return open_reanalysis(self.reanalysis, **options)
+
+    def terrain(self) -> Any:
+        from fogmap import open_dem
+
+        return open_dem(self.dem, self.resolution) if self.dem else None
+
+    def for_training(self) -> tuple[Any, Any, Any]:
+        """Weather, observations and terrain. With no reanalysis, the weather is the stations' own."""
+        obs = self.obs()
+        return (self.cube(), obs, self.terrain()) if self.reanalysis else (obs, obs, None)
+
+
+@dataclass
+class Training:
+    target: Annotated[str | None, option("fog (the default), visibility or weather.")] = None
+    classifier: Annotated[
+        str | None, option("lightgbm (the default), ensemble or other names, with commas.")
+    ] = None
+    preset: Annotated[str | None, option("paper: follow the target's paper.")] = None
+    lead: Annotated[str | None, option("Hours ahead, such as 1 or 1-12.")] = None
+    features: Annotated[str | None, option("Feature names, with commas.")] = None
+    resample: Annotated[
+        str | None, option("none, smote, borderline_smote, tomek, undersample or class_weight.")
+    ] = None
+    caution: Annotated[
+        float | None, option("From 0 to 2: higher misses less, and alarms more.")
+    ] = None
+    bounds: Annotated[
+        str | None, option("Visibility classes in metres, such as 500,1000,5000.")
+    ] = None
+    years: Annotated[str | None, option("Use only these years, such as 2015-2018.")] = None
+    seasons: Annotated[str | None, option("Use only these seasons, such as SON,DJF.")] = None
+    only_stations: Annotated[str | None, option("Use only these station ids, with commas.")] = None
+    day_offset: Annotated[float | None, option("Hours from UTC to the clock that cuts days.")] = (
+        None
+    )
+    fog_visibility: Annotated[
+        float | None, option("Fog is visibility under this many metres (1000).")
+    ] = None
+    min_humidity: Annotated[float | None, option("Not fog under this humidity (88).")] = None
+    max_rain: Annotated[float | None, option("Not fog over this many mm an hour (14).")] = None
+    neighbours: Annotated[int | None, option("Cells in each kriging system (16).")] = None
+    seed: Annotated[int | None, option("For subsampling and classifiers (0).")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        from fogmap import FogDefinition
+
+        leads, names = numbers(self.lead), words(self.classifier)
+        limits = without_none(
+            visibility=self.fog_visibility, min_humidity=self.min_humidity, max_rain=self.max_rain
+        )
+        return without_none(
+            target=self.target,
+            classifier=names[0] if names and len(names) == 1 else names,
+            preset=self.preset,
+            lead=leads[0] if leads and len(leads) == 1 else leads,
+            features=words(self.features),
+            resample=self.resample,
+            caution=self.caution,
+            bounds=numbers(self.bounds),
+            years=numbers(self.years),
+            seasons=words(self.seasons),
+            stations=words(self.only_stations),
+            day_offset=self.day_offset,
+            definition=FogDefinition(**limits) if limits else None,
+            neighbours=self.neighbours,
+            seed=self.seed,
+        )
