@@ -15,6 +15,7 @@ from fogmap.count.observed import observed_fog_days
 from fogmap.downscale.terrain import GRAVITY
 from fogmap.features.solar import declination, sun_height
 from fogmap.read.humidity import relative_humidity
+from fogmap.read.reanalysis import standardise
 from fogmap.read.stations.present_weather import FOG, RAIN, SNOW
 
 SOURCE = "simulated data"
@@ -63,9 +64,8 @@ class Simulation:
     def cube(self) -> xr.Dataset:
         """The coarse weather as `open_reanalysis` would give it, with the sea missing."""
         land, clouds = self._coarse
-        return land.assign(
-            clouds.interp(latitude=land.latitude, longitude=land.longitude).astype("f4")
-        )
+        clouds = clouds.interp(latitude=land.latitude, longitude=land.longitude).astype("f4")
+        return standardise(land.assign(clouds), accumulations="hourly").compute()
 
     @cached_property
     def stations(self) -> xr.Dataset:

@@ -5,6 +5,7 @@ import dask
 import pytest
 from hypothesis import HealthCheck, settings
 from lightgbm import LGBMClassifier
+from threadpoolctl import threadpool_limits
 
 from fogmap.simulate import Simulation
 
@@ -13,6 +14,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )  # fmt: skip
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Tests run side by side, and OpenMP's threads crawl when they must share cores."""
+    with threadpool_limits(1, user_api="openmp"):
+        yield
 
 
 @pytest.fixture(scope="session")

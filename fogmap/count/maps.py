@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any, Self
 
@@ -29,8 +30,8 @@ from fogmap.downscale.sites import Sites, is_cube, plan_sites
 from fogmap.downscale.source import as_weather
 from fogmap.errors import InputError, ModelError, TooLittleData, warn
 from fogmap.features.dataset import delayed_by
-from fogmap.model import blending
 from fogmap.model.adopt import adopt
+from fogmap.model.blending import Blending
 from fogmap.model.calibration import check_correction, daily_highest
 from fogmap.model.model import Model, Source
 from fogmap.options import listed
@@ -204,11 +205,10 @@ class Count:
             plain = replace(self.tally, applicability=None, members=False)
             predicted = map_tiles(self.station_sites, plain, self.spans, plain.layers, "stations")
             weights = da.map_blocks(
-                _station_weights,
-                predicted[0].rechunk({1: -1}),
+                partial(_solve, self.model.blending, self.tally.station_positions),
                 da.from_array(self.station_counts, chunks=(1, -1)),
-                blend=self.model.blending,
-                positions=self.tally.station_positions,
+                predicted[0].rechunk({1: -1}),
+                chunks=(1, 1 + self.station_counts.shape[1]),
                 meta=np.empty((0, 0)),
             )
         return map_tiles(self.sites, self.tally, self.spans, self.tally.layers, "count", weights)
@@ -265,15 +265,8 @@ APPLICABLE = {
 }
 
 
-def _station_weights(
-    predicted: np.ndarray, counts: np.ndarray, blend: blending.Blending, positions: np.ndarray
-) -> np.ndarray:
-    residuals = blending.residual(counts[0], predicted[0])
-    return (
-        blend.weights(positions, residuals)[None]
-        if np.isfinite(residuals).any()
-        else counts * np.nan
-    )
+def _solve(blend: Blending, positions: Any, seen: np.ndarray, said: np.ndarray) -> np.ndarray:
+    return blend.solve(positions, seen[0], said[0])[None]
 
 
 def _local_hours(hours: Iterable[int]) -> tuple[int, ...]:

@@ -9,7 +9,6 @@ from fogmap.downscale.graph import Span
 from fogmap.downscale.ground import position
 from fogmap.downscale.local import Tile
 from fogmap.features.derive import FeatureSet
-from fogmap.model import blending
 from fogmap.model.applicability import Applicability
 from fogmap.model.blending import Blending
 from fogmap.model.calibration import HOURS_FOR_A_DAY, by_day
@@ -38,7 +37,7 @@ class Tally:
     def layers(self) -> int:
         return 4 + self.members * len(self.predictor.members)
 
-    def __call__(self, tile: Tile, span: Span, station_weights: np.ndarray | None) -> np.ndarray:
+    def __call__(self, tile: Tile, span: Span, stations: np.ndarray | None) -> np.ndarray:
         counts, means = [], []
         columns = self.applicability.columns if self.applicability else ()
         for x, complete in self.chosen.stretches(tile, span):
@@ -54,11 +53,11 @@ class Tally:
         members = scaled(np.nansum(daily, axis=1, dtype=float), coverage, self.min_coverage)
         count, intervals = members.mean(axis=0), self.intervals
 
-        if station_weights is not None and np.isfinite(station_weights).all():
+        if stations is not None and np.isfinite(stations).all():
             assert self.blending and self.station_positions is not None
             here = position(tile.places.longitude, tile.places.latitude)
-            shift = self.blending.spread(self.station_positions, station_weights[0], here)
-            count, intervals = blending.corrected(count, shift, days), self.blended_intervals
+            count = self.blending.apply(self.station_positions, stations[0], here, count, days)
+            intervals = self.blended_intervals
 
         result = np.full((self.layers, 1, len(count)), np.nan, np.float32)
         result[0] = count

@@ -12,7 +12,7 @@ from fogmap.downscale.grid import Grid
 
 GRAVITY = 9.80665
 # A reanalysis's terrain is smoother than the means of its cells.
-SMOOTHING_CELLS = 0.6
+SMOOTHING_CELLS = 0.5
 MOST_SAMPLES = 2_000_000
 
 

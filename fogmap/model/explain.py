@@ -89,7 +89,8 @@ def _contributions(
         shares = np.empty((trees.num_model_per_iteration(), len(values), x.shape[1]))
         if x.size:
             found = trees.predict(x.T, pred_contrib=True, num_threads=inner_threads())
-            shares[:] = np.transpose(found).reshape(shares.shape)
+            shares[:] = member.scaling.slope * np.transpose(found).reshape(shares.shape)
+            shares[:, -1] += member.scaling.intercept
     result = np.full((len(shares), *values.shape), np.nan, np.float32)
     result[:, :, answerable] = shares
     return result

@@ -1,11 +1,11 @@
 """From features to probabilities and classes: the classifiers of one lead time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from fogmap.downscale.tiles import TILE
-from fogmap.model.calibration import Calibration, by_day, daily_highest
+from fogmap.model.calibration import Calibration, Curve, by_day, daily_highest
 from fogmap.model.classifiers.convert import Classifier
 from fogmap.model.classifiers.trees import Trees
 from fogmap.model.targets import Target
@@ -18,6 +18,15 @@ class Member:
     classes: tuple[int, ...]  # The target's classes that it saw in training.
     fill: tuple[tuple[int, float], ...] = ()  # For a classifier that takes no NaN: feature, value.
     calibration: Calibration = field(default_factory=Calibration)
+    scaling: Curve = field(default_factory=Curve)  # From the library's log-odds to these.
+
+    def rescaled(self, curve: Curve) -> "Member":
+        """The same trees, giving `curve` of what they gave."""
+        assert isinstance(self.classifier, Trees) and self.classifier.log_odds
+        (forest,) = self.classifier.forests
+        intercept = curve.slope * forest.intercept + curve.intercept
+        forest = replace(forest, step=curve.slope * forest.step, intercept=intercept)
+        return replace(self, classifier=replace(self.classifier, forests=(forest,)), scaling=curve)
 
     def filled(self, x: np.ndarray) -> np.ndarray:
         gaps = [(feature, value) for feature, value in self.fill if np.isnan(x[feature]).any()]

@@ -1,6 +1,6 @@
 """What a model predicts, and how stations' reports become its labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -12,6 +12,7 @@ from fogmap.read.humidity import over_ice, relative_humidity
 from fogmap.read.stations.present_weather import FOG, RAIN, SNOW
 
 VISIBILITY_BOUNDS = (500.0, 1000.0, 5000.0)
+MIST_REACH = 5
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ class FogDefinition:
         if self.screen_snow:
             fog &= ~(_reports(obs.get("present_weather", missing), SNOW, but_not=FOG))
         return fog.astype("f4").where(visibility.notnull())
+
+    def mist(self, obs: xr.Dataset) -> xr.DataArray:
+        """How near an hour came to fog: 1 at its limit, falling to 0 at five times that visibility."""
+        ratio = np.maximum(observed(obs, "visibility") / self.visibility, 1)
+        misty = replace(self, visibility=MIST_REACH * self.visibility)(obs)
+        return misty * (1 - np.log(ratio) / np.log(MIST_REACH)).clip(0)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Classifiers by name, with the settings of their papers or fogmap's own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,13 @@ STUDY = (
 )  # fmt: skip
 
 
-def named(name: str, features: Sequence[str], *, paper: bool, two_classes: bool) -> Any:
-    """An unfitted classifier. `paper` chooses the mapping paper's LightGBM over fogmap's."""
+def named(name: str, cases: int, *, paper: bool) -> Any:
+    """An unfitted classifier, for data with so many `cases` outside the commonest class.
+
+    `paper` chooses the mapping paper's LightGBM over fogmap's.
+    """
     if name == "lightgbm":
-        return _lightgbm(features, paper, two_classes)
+        return _lightgbm(cases, paper)
     makers = _makers()
     if name not in makers:
         known = ", ".join(["lightgbm", "ensemble", *makers])
@@ -28,7 +31,7 @@ def named(name: str, features: Sequence[str], *, paper: bool, two_classes: bool)
     return makers[name]()
 
 
-def _lightgbm(features: Sequence[str], paper: bool, two_classes: bool) -> Any:
+def _lightgbm(cases: int, paper: bool) -> Any:
     from lightgbm import LGBMClassifier
 
     # Fixed ways of working make the trees the same on any number of cores.
@@ -37,13 +40,17 @@ def _lightgbm(features: Sequence[str], paper: bool, two_classes: bool) -> Any:
         return LGBMClassifier(
             n_estimators=200, max_depth=10, learning_rate=0.2, num_leaves=64, **common
         )
+    # A foggy night fills many rows, so there are far fewer independent cases than there seem to be.
+    # Random thresholds, few features a tree and penalties that grow with the data keep the trees
+    # from learning single nights.
     return LGBMClassifier(
         n_estimators=250,
-        learning_rate=0.05,
+        learning_rate=0.12,
         num_leaves=31,
-        min_child_samples=100,
-        colsample_bytree=0.5,
-        reg_lambda=10,
+        extra_trees=True,
+        colsample_bytree=0.3,
+        min_child_samples=int(np.clip(cases / 40, 20, 300)),
+        reg_lambda=float(np.clip(cases / 60, 2, 200)),
         **common,
     )
 
@@ -80,8 +87,8 @@ def _makers() -> dict[str, Callable[[], Any]]:
             thread_count=inner_threads(),
         ),
         # The review. Without class weights, its rare second class is never predicted.
-        "lat": lambda: _by_amae(LogisticAT(class_weight="balanced"), alpha=alpha),
-        "lit": lambda: _by_amae(LogisticIT(class_weight="balanced"), alpha=alpha),
+        "lat": lambda: _by_amae(LogisticAT(class_weight="balanced", median=True), alpha=alpha),
+        "lit": lambda: _by_amae(LogisticIT(class_weight="balanced", median=True), alpha=alpha),
         "ridge": lambda: _by_amae(
             linear_model.RidgeClassifier(class_weight="balanced"), alpha=alpha
         ),

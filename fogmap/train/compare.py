@@ -76,8 +76,8 @@ def compare(
             max_rows=Recipe.max_rows,
         )
         inputs["default"] = next(tables(ds, obs, dem, recipes["default"]))
-    for name, each in recipes.items():
-        each.estimators(inputs[name].chosen.names)  # A wrong name fails now, not in ten minutes.
+    for each in recipes.values():
+        each.estimators(0)  # A wrong name fails now, not in ten minutes.
 
     folds = folds_in_time(table, BLOCKS, test_share)
     tested = table.labelled & table.hourly(np.any([fold.test for fold in folds], axis=0))

@@ -10,14 +10,17 @@ RICH = (
     *PAPER,
     *(f"dewpoint_depression_{side}_{n}h" for side in ("lag", "ahead") for n in (1, 3, 6)),
     *(f"temperature_change_{n}h" for n in (3, 6, 12)),
-    "wind_speed_mean_6h", "pressure_change_3h", "pressure_change_24h", "rain", "sun_height",
-    "sun_declination", "sunshine_mean_24h", "sunshine_mean_next_6h",
+    *(f"dewpoint_depression_mean_{window}" for window in ("6h", "24h", "next_6h")),
+    "temperature_change_next_3h", "temperature_change_next_6h", "dew_point_change_3h",
+    "dew_point_change_12h", "wind_speed_mean_6h", "wind_speed_mean_next_3h", "pressure_change_3h",
+    "rain", "rain_sum_3h", "rain_sum_next_3h", "sun_height", "sun_declination",
+    *(f"sunshine_mean_{window}" for window in ("3h", "24h", "next_6h", "next_12h")),
 )  # fmt: skip
 # What a station knows of the sky at the issue time of a forecast.
 OBSERVED = (
     "visibility", *(f"visibility_lag_{n}h" for n in (1, 2, 3, 6)), "visibility_change_1h",
     "cloud_base_lag_1h", "cloud_base_lag_3h", "cloud_cover", "fog_reported", "rain_reported",
-    "snow_reported", "rain_reported_lag_1h", "wind_speed_lag_1h", "dew_point_change_3h",
+    "snow_reported", "rain_reported_lag_1h", "wind_speed_lag_1h",
 )  # fmt: skip
 OF_PAPERS = {
     "fog": PAPER,

@@ -14,11 +14,11 @@ from fogmap.count.tally import daily_means, monthly_means
 from fogmap.downscale.source import as_weather
 from fogmap.downscale.tiles import Places
 from fogmap.errors import ModelError, TooLittleData
-from fogmap.model import applicability, blending
+from fogmap.model import applicability
 from fogmap.model.adopt import adopt, booster_texts
 from fogmap.model.applicability import Applicability
 from fogmap.model.blending import Blending
-from fogmap.model.calibration import Calibration
+from fogmap.model.calibration import Calibration, Curve
 from fogmap.model.intervals import Intervals
 from fogmap.model.model import Model
 from fogmap.model.predictor import Predictor
@@ -107,6 +107,12 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
     results = side_by_side(work, [None, *folds.each], "Training")
     learned = next(results)
     held_out = reduce(np.fmax, results)  # The folds do not overlap, so this only fills in NaN.
+    predictor = learned.predictor
+    if recipe.learns_from_mist:
+        known = np.isfinite(held_out[0, 0])
+        curve = Curve.fit(held_out[0, 0][known], table.label[known] == 1)
+        predictor = replace(predictor, members=(predictor.members[0].rescaled(curve),))
+        held_out = curve(held_out)
 
     gains = {name: gain(estimator) for name, estimator in learned.estimators.items()}
     rows = [
@@ -116,7 +122,7 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
         for feature, share in zip(table.chosen.names, shares, strict=True)
     ]
     boosters = booster_texts(learned.estimators, table.lead)
-    model = _corrected(learned.predictor, table, held_out, recipe.correction, recipe)
+    model = _corrected(predictor, table, held_out, recipe.correction, recipe)
     importance = pd.DataFrame(rows, columns=["lead", "member", "feature", "importance"])
     return replace(model, importance=importance, boosters=boosters), folds, held_out
 
@@ -166,17 +172,14 @@ def _corrected(
 
 
 def _errors(table: Table, fog_days: np.ndarray) -> tuple[dict[str, Intervals], Blending]:
-    placed = np.isfinite(table.positions).all(axis=1)
     intervals, blend = {}, None
     for by in MONTHS_IN:
         periods = Periods.touching(table.days, by)
         predicted, observed = (
             periods.totals(daily, table.days) for daily in (fog_days, table.fog_day)
         )
-        residuals = np.where(placed, blending.residual(observed, predicted), np.nan)
-        blend = blend or Blending.fit(table.positions, residuals)
-        shift = blend.from_the_others(table.positions, residuals)
-        blended = blending.corrected(predicted, shift, periods.lengths[:, None])
+        blend = blend or Blending.fit(table.positions, observed, predicted)
+        blended = blend.from_the_others(table.positions, observed, predicted)
         for key, counts in ((by, predicted), (f"{by} blended", blended)):
             if found := Intervals.fit(periods.unstack(counts), periods.unstack(observed)):
                 intervals[key] = found

@@ -6,7 +6,6 @@ import numpy as np
 
 from fogmap.count.periods import Periods, season_of
 from fogmap.count.tally import mean_of_known
-from fogmap.model import blending
 from fogmap.model.blending import Blending
 from fogmap.model.calibration import daily_highest, matching_threshold
 from fogmap.model.model import Model
@@ -139,16 +138,15 @@ def _with_stations(
     observed = np.where(fold.train_stations, periods.totals(table.fog_day, table.days), np.nan)
     mean = mean_of_known(observed, axis=1)[:, None] + np.zeros_like(observed)
     past = periods.coverage(fold.train_days, table.days) > 0.5
-    alone = Blending.fit(positions, blending.residual(observed, mean)[past])
+    alone = Blending.fit(positions, observed[past], mean[past])
     found = {}
     for name, guess, blend in (
         ("blended", predicted, model.blending),
         ("stations alone", mean, alone),
     ):
-        residuals = blending.residual(observed, guess)
-        shift = np.array(
-            [blend.spread(positions, blend.weights(positions, r), positions) for r in residuals]
-        )
-        counts = blending.corrected(guess, shift, periods.lengths[:, None])
+        counts = [
+            blend.apply(positions, blend.solve(positions, seen, said), positions, said, days)
+            for seen, said, days in zip(observed, guess, periods.lengths, strict=True)
+        ]
         found[name] = Forecast(season=np.where(fold.train_stations, np.nan, counts))
     return found

@@ -17,6 +17,7 @@ from fogmap.train.table import Table
 LEAST_CASES = 6  # SMOTE needs a case and five neighbours.
 BLANKED_SHARE = 0.01
 DEFAULT_CAUTION = 0.5
+MIST_AS_FOG = 0.6
 
 
 class Learned(NamedTuple):
@@ -39,11 +40,14 @@ def learn(table: Table, recipe: Recipe) -> Learned:
     # A gap next door, or the end of the record, must not cost an hour its answer.
     optional = [f.needs_other_hours or np.isnan(x[i, rows]).any() for i, f in enumerate(features)]
 
-    members, estimators = [], recipe.estimators(names)
+    members, estimators = [], recipe.estimators(len(y) - cases.max())
     for name, estimator in estimators.items():
         random = np.random.default_rng(recipe.seed)
         weighted = _takes_weights(estimator) and recipe.resampling in ("none", "class_weight")
         kept, weight = _subsample(y, recipe.max_rows, weighted or _balances(recipe), random)
+        label = classes.searchsorted(y[kept])
+        if recipe.learns_from_mist:
+            kept, label, weight = _with_near_misses(kept, label, weight, table.mist.ravel()[rows])
         sample, fill = x[:, rows[kept]], ()
         if takes_missing(estimator) and recipe.resampling in ("none", "class_weight"):
             _blank_context(sample, table, random)
@@ -52,9 +56,7 @@ def learn(table: Table, recipe: Recipe) -> Learned:
             for i, value in fill:
                 sample[i, np.isnan(sample[i])] = value
         frame = pd.DataFrame(sample.T, columns=names)
-        fitted = _fit(
-            estimator, frame, classes.searchsorted(y[kept]), weight if weighted else None, recipe
-        )
+        fitted = _fit(estimator, frame, label, weight if weighted else None, recipe)
         estimators[name] = getattr(fitted, "best_estimator_", fitted)
         members.append(
             Member(name, convert(fitted, len(names), names), tuple(classes.tolist()), fill)
@@ -104,6 +106,23 @@ def _subsample(
         share = np.minimum(each / cases[y], 1) if by_class else share * limit / len(y)
     kept = np.flatnonzero(random.random(len(y)) < share)
     return kept, 1 / share[kept]
+
+
+def _with_near_misses(
+    kept: np.ndarray, label: np.ndarray, weight: np.ndarray, mist: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Enter each misty hour twice, as partly fog and partly not.
+
+    Whether mist thickens past the limit depends much on the very spot, so near misses are evidence
+    of foggy weather that carries over to other places. Calibration takes their weight out again.
+    """
+    share = MIST_AS_FOG * mist[kept] * (label == 0)
+    twice = share > 0
+    return (
+        np.append(kept, kept[twice]),
+        np.append(label, np.ones(twice.sum(), int)),
+        np.append(weight * (1 - share), (weight * share)[twice]),
+    )
 
 
 def _blank_context(sample: np.ndarray, table: Table, random: np.random.Generator) -> None:

@@ -87,6 +87,12 @@ class Recipe:
         return default if self.resample is None else self.resample
 
     @property
+    def learns_from_mist(self) -> bool:
+        """Whether near misses count as partly fog. Only fogmap's own recipe does that."""
+        own = self.classifier is None or by_name(self.classifier) == {"lightgbm": "lightgbm"}
+        return own and self.target == "fog" and not self.paper and self.resampling == "none"
+
+    @property
     def test_share(self) -> float | None:
         """The last part of the record, where a paper holds that out."""
         return PAPER_TEST_SHARES.get(self.target) if self.paper else None
@@ -101,7 +107,7 @@ class Recipe:
         chosen = FeatureSet.named(dict.fromkeys(listed(self.features)), variables)
         return check_features(chosen, self.target, self.leads[0])
 
-    def estimators(self, features: Sequence[str]) -> dict[str, Any]:
+    def estimators(self, cases: int) -> dict[str, Any]:
         """Fresh, unfitted classifiers by name. Several make an ensemble."""
         from sklearn.base import clone
 
@@ -109,9 +115,7 @@ class Recipe:
         made = {}
         for name, each in by_name(default if self.classifier is None else self.classifier).items():
             if isinstance(each, str):
-                each = classifiers.named(
-                    each, features, paper=self.maps_as_the_paper, two_classes=self.target == "fog"
-                )
+                each = classifiers.named(each, cases, paper=self.maps_as_the_paper)
             made[name] = _seeded(clone(each), self.seed)
         return made
 

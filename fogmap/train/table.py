@@ -42,6 +42,7 @@ class Table:
     complete: np.ndarray
     label: np.ndarray
     fog: np.ndarray
+    mist: np.ndarray  # From 1 at the limit of fog, to 0 at five times its visibility.
     label_at_issue: np.ndarray
     lead: int
     days: np.ndarray
@@ -77,7 +78,7 @@ class Table:
             self,
             **{
                 k: np.where(kept, getattr(self, k), np.nan)
-                for k in ("label", "fog", "label_at_issue")
+                for k in ("label", "fog", "mist", "label_at_issue")
             },
         )
 
@@ -118,9 +119,10 @@ def tables(
 
     labels = target.labels(obs, recipe.definition)
     label = in_whole_days(labels, days, offset)
-    fog = label if target.is_fog else np.full_like(label, np.nan)
-    if not target.is_fog and "visibility" in obs:
-        fog = in_whole_days(recipe.definition(obs), days, offset)
+    fog = mist = np.full_like(label, np.nan)
+    if "visibility" in obs:
+        fog = label if target.is_fog else in_whole_days(recipe.definition(obs), days, offset)
+        mist = in_whole_days(recipe.definition.mist(obs), days, offset)
 
     if on_cube:
         settings = (model and model[0].downscaling) or recipe.downscaling
@@ -165,6 +167,7 @@ def tables(
             complete[:, kept],
             np.where(usable, label, np.nan)[:, kept],
             np.where(usable, fog, np.nan)[:, kept],
+            mist[:, kept],
             in_whole_days(at_issue, days, offset)[:, kept],
             lead,
             days,

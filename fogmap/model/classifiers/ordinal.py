@@ -14,12 +14,21 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 class _Thresholds(ClassifierMixin, BaseEstimator):
     """Projects the features on one line, which `thresholds_` cut into the ordered classes.
 
-    `alpha` is the L2 penalty on `coef_`. Classes are ordered as their labels sort.
+    `alpha` is the L2 penalty on `coef_`. Classes are ordered as their labels sort. `predict` gives
+    the likeliest class, as scikit-learn requires; with `median`, it gives the class whose interval
+    holds the projection, as the literature does.
     """
 
-    def __init__(self, alpha: float = 1.0, class_weight: Any = None, max_iter: int = 1000) -> None:
+    def __init__(
+        self,
+        alpha: float = 1.0,
+        class_weight: Any = None,
+        median: bool = False,
+        max_iter: int = 1000,
+    ) -> None:
         self.alpha = alpha
         self.class_weight = class_weight
+        self.median = median
         self.max_iter = max_iter
 
     def _counts(self, offset: np.ndarray) -> np.ndarray:
@@ -78,9 +87,11 @@ class _Thresholds(ClassifierMixin, BaseEstimator):
         return np.diff(at_most, axis=1, prepend=0, append=1)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The class whose interval holds the projection: the median, not the likeliest class."""
-        projection = self.project(X)
-        return self.classes_[np.searchsorted(self.thresholds_, projection)]
+        if self.median:
+            ranks = (self.project(X)[:, None] > self.thresholds_).sum(axis=1)
+        else:
+            ranks = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[ranks]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
