@@ -22,6 +22,7 @@ from fogmap.train.groups import station_groups
 FEATURES = (
     "dewpoint_depression", "wind_speed", "skin_minus_air", "sensible_heat_flux", "rain_sum_24h",
 )  # fmt: skip
+OUTER = (0.005, 0.995)
 
 
 def binned_probability(
@@ -38,8 +39,8 @@ def binned_probability(
     """The share of hours with fog, for each feature, group of stations and bin.
 
     The weather is the stations' own, or a cube's at the stations `obs`. `bins` is a list of edges,
-    or a number of equal bins that span all but the outer 0.5% of values on each side. `groups`
-    gives each station's group, by default as `obs.fog.groups()` does.
+    or the most equal bins to lay around the values at which fog occurs; hours outside them are not
+    counted. `groups` gives each station's group, by default as `obs.fog.groups()` does.
     """
     weather = as_weather(ds)
     cube = is_cube(weather)
@@ -65,7 +66,9 @@ def binned_probability(
         x = feature.transpose("station", "time").values
         if not (known := np.isfinite(x + label)).any():
             continue
-        edges = _edges(x[known], bins)
+        edges = _edges(x[known], label[known] == 1, bins)
+        # In float32, a reading that lies on an edge would fall to either side of it.
+        x = np.where(x == edges[-1], x, x + 1e-3 * min(*np.diff(edges), np.nanstd(x)))
         for each in np.unique(group):
             chosen = known & (group == each)[:, None]
             hours, foggy = (np.histogram(x[k], edges)[0] for k in (chosen, chosen & (label == 1)))
@@ -87,11 +90,17 @@ def _hours_in(seasons: str | Iterable[str], obs: xr.Dataset) -> np.ndarray:
     return hours_of(days, offset)[wanted.repeat(24)].astype(obs.time.dtype)
 
 
-def _edges(values: np.ndarray, bins: Any) -> np.ndarray:
-    span = np.quantile(values, [0.005, 0.995]).astype(float)
-    try:
-        return np.histogram_bin_edges(span, bins)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"bins must be a number of bins, or rising edges, not {bins!r}."
-        ) from error
+def _edges(values: np.ndarray, foggy: np.ndarray, bins: Any) -> np.ndarray:
+    from matplotlib.ticker import MaxNLocator
+
+    if isinstance(bins, int | np.integer) and bins > 1:
+        low, high = np.quantile(values, OUTER)
+        if foggy.any() and (reach := np.ptp(in_fog := np.quantile(values[foggy], OUTER))):
+            low = np.clip(low, in_fog[0] - reach, in_fog[0])
+            high = np.clip(high, in_fog[1], in_fog[1] + reach)
+        high = high if high > low else low + 1
+        return np.round(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high), 12)
+    edges = np.array(listed(bins))
+    if edges.dtype.kind not in "fiu" or len(edges) < 2 or not (np.diff(edges) > 0).all():
+        raise InputError(f"bins must be a number over 1, or rising edges, not {bins!r}.")
+    return edges.astype(float)

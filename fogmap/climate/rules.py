@@ -32,7 +32,7 @@ class TypeRules:
     sudden_from: float = 3000.0
 
     def __call__(self, at: Reading) -> pd.DataFrame:
-        """`type`; and where that is undetermined, the `possible_type` and what was `not_observed`."""
+        """`type`; and if that is undetermined, the `possible_type` and what was `not_observed`."""
         count = len(at("visibility", 0))
         kind, possible, missing = (np.full(count, text, object) for text in (UNKNOWN, "", ""))
         undecided = np.ones(count, bool)

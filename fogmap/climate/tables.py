@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -56,7 +57,7 @@ def summary(
         warn(str(error))
     else:
         stations["fog_days_a_year"] = annual(counts["season"]).fog_days.values
-        tables |= {f"fog_days_by_{by}": _tidy(each) for by, each in counts.items()}
+        tables |= {f"fog_days_by_{by}": _within_record(each) for by, each in counts.items()}
         tables["events"] = fog_events(obs, definition=definition, rules=rules)
         tables["fog_types"] = fog_types(tables["events"])
     with suppress(InputError, TooLittleData):  # These stations measure nothing but visibility.
@@ -66,4 +67,11 @@ def summary(
 
 def _tidy(ds: xr.Dataset) -> pd.DataFrame:
     ds = ds.reset_coords(drop=True).transpose("station", ...)
-    return ds.to_dataframe([*next(iter(ds.values())).dims]).reset_index()
+    return ds.to_dataframe([*ds.coverage.dims]).reset_index()
+
+
+def _within_record(counts: xr.Dataset) -> pd.DataFrame:
+    """Without the months and seasons that only fill up the record's first and last years."""
+    observed = (counts.coverage > 0).any("station").values.ravel()
+    within = (observed.cumsum() > 0) & (observed[::-1].cumsum()[::-1] > 0)
+    return _tidy(counts)[np.tile(within, counts.sizes["station"])].reset_index(drop=True)

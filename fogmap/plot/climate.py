@@ -36,6 +36,8 @@ def climatology(tables: Mapping[str, pd.DataFrame]) -> Any:
         "hour": ("daily_cycle", "fog_frequency", 100, "% of hours with fog"),
     }
     rows = {k: v for k, v in wanted.items() if v[0] in tables and tables[v[0]][v[1]].notna().any()}
+    if "year" in rows and tables["fog_days_by_year"].year.nunique() < 2:
+        del rows["year"]
     if not rows:
         raise TooLittleData("The stations have no observation of visibility.")
     group = tables["stations"].set_index("station").group
@@ -89,7 +91,11 @@ def fog_types(events: pd.DataFrame, names: Mapping[str, str] | None = None) -> A
     for name, colour in zip((*TYPES, UNKNOWN), (*COLOURS[: len(TYPES)], GREY), strict=True):
         for column, label, fill in (
             (name, name, {"color": colour}),
-            (f"{name}?", f"{UNDETERMINED}: {name}?", {"fc": "w", "ec": colour, "hatch": "////"}),
+            (
+                f"{name}?",
+                f"{UNDETERMINED}: {name}?",
+                {"fc": (colour, 0.25), "ec": colour, "hatch": "////"},
+            ),
         ):
             if column in counts:
                 share = 100 * (counts[column] / total).to_numpy()
@@ -110,8 +116,8 @@ def binned_probability(table: pd.DataFrame) -> Any:
     key = {}
     for ax, (name, rows) in zip(axes, features, strict=True):
         for i, group in enumerate(groups):
-            bins = rows[rows.group == group]
-            chance = 100 * bins.probability.where(bins.hours >= LEAST_HOURS)
+            bins = rows[(rows.group == group) & (rows.hours >= LEAST_HOURS)]
+            chance = 100 * bins.probability
             (key[group],) = ax.plot((bins.lower + bins.upper) / 2, chance, ms=3.5, **look(i))
         units = "" if rows.units.iloc[0] == "1" else f" ({rows.units.iloc[0]})"
         ax.set(xlabel=plain(f"{name}{units}"), ylabel="% of hours with fog", ylim=(0, None))

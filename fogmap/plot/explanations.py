@@ -19,7 +19,7 @@ ROW = 0.23
 def importance(source: Model | pd.DataFrame, *, most: int = 15, lead: int | None = None) -> Any:
     """A model's shares of the gain, or the permutation importance from `ds.fog.importance`."""
     table = source.importance if isinstance(source, Model) else source
-    if table is None:
+    if table is None or table.empty:
         raise ModelError("Only trees have a gain. Plot the result of ds.fog.importance.")
     table = at_lead(table, lead)
     # An ensemble's members are averaged.

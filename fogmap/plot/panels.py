@@ -43,16 +43,21 @@ def fog_maps(
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import LinearSegmentedColormap, Normalize
 
+    if highest is not None and not 0 < highest < np.inf:
+        raise InputError(f"highest must be a positive number, not {highest}.")
     name, maps = count_name(maps), thinned(maps)
     raster = Raster.of(maps) if grid_dims(maps) else None
     shown = _chosen(means(maps), periods)
-    dots = {} if raster else shown
+    at_points = {} if raster else shown
     if raster and stations is not None:
-        dots = means(observed_like(maps, stations, definition))
-    dots = {k: _placed(dots[k][name], raster) for k in shown if k in dots}
+        at_points = means(observed_like(maps, stations, definition))
+    dots = {k: _placed(at_points[k][name], raster) for k in shown if k in at_points}
     drawn = [each[name].values.ravel() for each in shown.values()] + [d[2] for d in dots.values()]
     top = np.fmax.reduce(np.concatenate(drawn), initial=0)
-    ticks = round_steps(highest or top, 8)
+    # Unreliable cells may be extreme, and must not squeeze the rest into one colour.
+    reliable = [each[name].where(each.get("applicable", 1) != 0).max() for each in shown.values()]
+    reach = np.fmax.reduce(np.hstack([*reliable, *drawn[len(shown) :]]), initial=0)
+    ticks = round_steps(highest or reach or top, 8)
     scale = ScalarMappable(
         Normalize(0, highest or ticks[-1]), LinearSegmentedColormap.from_list("fog", RAMP)
     )
@@ -69,13 +74,22 @@ def fog_maps(
     for i, (ax, (label, mean)) in enumerate(zip(axes, shown.items(), strict=True)):
         if raster:
             key |= _draw_cells(ax, mean.transpose(*raster.dims, ...), name, raster, scale)
-        if label in dots and len(dots[label][0]):
-            x, y, seen = dots[label]
+        if label in dots and np.isfinite(dots[label][2]).any():
+            x, y, seen = dots[label][:, np.isfinite(dots[label][2])]
             size = 38 if columns < 3 else 18
             ax.scatter(
                 x, y, size, scale.to_rgba(seen), edgecolors="white", linewidths=2.4, zorder=3
             )
-            ax.scatter(x, y, size, scale.to_rgba(seen), edgecolors="k", linewidths=0.8, zorder=4)
+            ax.scatter(
+                x,
+                y,
+                size,
+                scale.to_rgba(seen),
+                edgecolors="k",
+                linewidths=0.8,
+                zorder=4,
+                clip_on=False,
+            )
             if raster:
                 key["Observed at a station"] = ax.scatter([], [], size, "white", edgecolors="k")
         ax.set(
@@ -83,7 +97,7 @@ def fog_maps(
         )
         _graticule(ax, raster, left=i % columns == 0, bottom=i + columns >= len(shown))
     figure.colorbar(
-        scale, ax=list(axes), shrink=0.75, aspect=28, pad=0.025, label=name.replace("_", " "),
+        scale, ax=list(axes), shrink=0.75, aspect=24, pad=0.025, label=name.replace("_", " "),
         ticks=ticks[ticks <= scale.norm.vmax], extend="max" if top > scale.norm.vmax else "neither",
     )  # fmt: skip
     heading = title or f"{quantity(maps).capitalize()}, {years_text(maps)}"
@@ -111,14 +125,14 @@ def _chosen(held: dict[str, xr.Dataset], periods: Any) -> dict[str, xr.Dataset]:
 
 
 def _placed(counts: xr.DataArray, raster: Raster | None) -> np.ndarray:
-    """x, y and the count, for the stations that have one and lie on the map."""
+    """x, y and the count, for the stations that lie on the map."""
     x, y = counts.longitude.values, counts.latitude.values
     if raster is None:
         return np.array([x, y, counts.values])[:, np.isfinite(x + y)]
     x, y = Transformer.from_crs(4326, raster.crs, always_xy=True).transform(x, y)
     x, (west, south, east, north) = raster.wrapped(x), raster.bounds
     inside = (x >= west) & (x <= east) & (y >= south) & (y <= north)
-    return np.array([x, y, counts.values])[:, inside & counts.notnull().values]
+    return np.array([x, y, counts.values])[:, inside]
 
 
 def _around(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float, float]:
@@ -147,7 +161,7 @@ def _draw_cells(ax: Any, mean: xr.Dataset, name: str, raster: Raster, scale: Any
         area = ax.contourf(
             *raster.coordinates(column, row), mask, [0.5, 1.5], colors="none", hatches=["/////"]
         )
-        area.set(edgecolor=DOUBTFUL, linewidth=0.5, rasterized=True)
+        area.set(edgecolor=DOUBTFUL, linewidth=0.35, rasterized=True)
         key["Unlike the stations: unreliable"] = Patch(fill=False, hatch="/////", color=DOUBTFUL)
     return key
 
@@ -164,6 +178,6 @@ def _graticule(ax: Any, raster: Raster | None, left: bool, bottom: bool) -> None
     for axis, sides in ((ax.xaxis, "EW"), (ax.yaxis, "NS")):
         axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
         axis.set_major_formatter(lambda value, _, sides=sides: text(value, sides))
-    ax.xaxis.get_major_locator().set_params(nbins=4)
+    ax.xaxis.get_major_locator().set_params(nbins=5)
     ax.tick_params(labelsize=8, length=2, labelleft=left, labelbottom=bottom, colors="#555")
     ax.spines[:].set(visible=True, color="#b8bcc2")

@@ -62,6 +62,7 @@ def skill_by_station(
             (key[each],) = ax.plot(value, rows, ls="", ms=5, clip_on=False, **look(i))
         ax.set_xlim(min(ax.get_xlim()[0], 0), max(ax.get_xlim()[1], 1))
         ax.set_title(SCORES[score], fontsize=9.5)
+        ax.grid(axis="y")
         name_rows(ax, [station_name(station, names) for station in wide.index])
     figure.suptitle("Hourly skill by station")
     if groups:
@@ -71,7 +72,7 @@ def skill_by_station(
 
 @styled
 def observed_against_predicted(skill: Skill, *, lead: int | None = None) -> Any:
-    """Fog days for each station and season: the model's, and the no-model baseline's beside them."""
+    """Fog days for each station and season, from the model and from the no-model baseline."""
     counts = at_lead(skill.counts, lead)
     methods = [each for each in ("model", "blended", "baseline") if each in counts]
     if counts.empty or not methods:
@@ -137,7 +138,7 @@ def skill_by_lead(skill: Skill) -> Any:
 
 @styled
 def confusion(result: Any, *, lead: int | None = None) -> Any:
-    """The confusion matrices of a Skill or a Comparison: hours, shaded by their share of the row."""
+    """The confusion matrices of a Skill or a Comparison, shaded by the share of each row."""
     from matplotlib.colors import LinearSegmentedColormap
 
     table = result.confusion
@@ -153,7 +154,7 @@ def confusion(result: Any, *, lead: int | None = None) -> Any:
         share = hours / np.maximum(hours.sum(axis=1, keepdims=True), 1)
         ax.imshow(share, shades, vmin=0, vmax=1, aspect="auto")
         for (row, column), count in np.ndenumerate(hours):
-            ink = "white" if share[row, column] > 0.45 else "black"
+            ink = "white" if share[row, column] > 0.4 else "black"
             ax.text(column, row, f"{count:,}", ha="center", va="center", color=ink, fontsize=8.5)
         ax.set_xticks(
             range(size), [k.replace("to ", "to\n").replace("ve ", "ve\n") for k in labels]

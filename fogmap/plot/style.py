@@ -51,6 +51,7 @@ def _settings() -> Any:
         "axes.spines.right": False,
         "axes.axisbelow": True,
         "grid.color": "#e6e8eb",
+        "hatch.linewidth": 0.6,
         "legend.frameon": False,
         "legend.fontsize": 9,
     }

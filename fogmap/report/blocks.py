@@ -59,7 +59,7 @@ class Grid:
         for name, column in frame.items():
             spec = (formats or {}).get(str(name), ".3f" if column.dtype.kind == "f" else "")
             cells.append(["–" if pd.isna(value) else format(value, spec) for value in column])
-            columns.append((str(name).replace("_", " "), column.dtype.kind in "fiu"))
+            columns.append((str(name).replace("_", " "), bool(spec) or column.dtype.kind in "iu"))
         return cls(columns, list(zip(*cells, strict=True)), caption)
 
 

@@ -23,7 +23,7 @@ def explanations(
 ) -> Iterator[Block]:
     if model is None:
         return
-    if model.importance is not None:
+    if model.importance is not None and len(model.importance):
         yield Picture.of(plot.importance(model), "How much each feature helped in training.")
     if model.coefficients is not None:
         yield Picture.of(plot.coefficients(model), "The weights of the standardised features.")

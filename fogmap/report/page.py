@@ -76,6 +76,9 @@ def write_report(
                 "What the model goes by": [*explanations(model, obs, weather, dem)],
                 "Fog at the stations": [*sections.stations(tables, names)],
             }
+            if obs is not None and all(each is None for each in (maps, model, skill, comparison)):
+                first = [*sections.observed_maps(obs, tables), *body.pop("Fog at the stations")]
+                body = {"Fog at the stations": first} | body
         body["Data left out"] += sections.left_out(model, obs, left_out)
         sources = [each.attrs.get("source") for each in (maps, obs, weather) if each is not None]
         environment = jinja2.Environment(

@@ -9,13 +9,14 @@ import xarray as xr
 from fogmap import plot
 from fogmap.climate.rules import UNDETERMINED
 from fogmap.count.climatology import count_name
+from fogmap.count.observed import observed_fog_days
 from fogmap.count.periods import day_offset_of
 from fogmap.model.model import Model, Source
 from fogmap.model.skill import Skill
 from fogmap.model.targets import FogDefinition
 from fogmap.report.blocks import Block, Bullets, Facts, Grid, Picture, Text
 from fogmap.train.compare import RANKED_BY, Comparison
-from fogmap.write.layers import ANNUAL, means, quantity, years_text
+from fogmap.write.layers import means, quantity, years_text
 
 STATION_FORMATS = {
     "elevation": ".0f", "hours": ",.0f", "fog_hours": ",.0f", "coverage": ".0%",
@@ -36,6 +37,13 @@ def maps(
     yield Picture.of(plot.fog_maps(ds, obs, definition=definition), caption)
 
 
+def observed_maps(obs: xr.Dataset, tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
+    counts = tables.get("fog_days_by_season")
+    if counts is not None and counts.fog_days.count() and tables["stations"].longitude.count() > 2:
+        figure = plot.fog_maps(observed_fog_days(obs).assign_attrs(obs.attrs))
+        yield Picture.of(figure, "Observed fog days, each station over its own whole seasons.")
+
+
 def trust(ds: xr.Dataset | None, skill: Skill | None) -> Iterator[Block]:
     # The maps' own verdict comes first: `skill` may be about other stations, or another model.
     verdicts = [None if ds is None else ds.attrs.get("skill"), skill.verdict if skill else None]
@@ -51,18 +59,18 @@ def trust(ds: xr.Dataset | None, skill: Skill | None) -> Iterator[Block]:
         if f"{name}_lower" in mean:
             typical = np.nanargmin(np.abs(mean[name].values - row["median"]))
             lower, upper = (mean[f"{name}_{k}"].values.flat[typical] for k in ("lower", "upper"))
-            row["80% interval of the median"] = f"{lower:.0f} to {upper:.0f}"
+            row["80% interval"] = f"{lower:.0f} to {upper:.0f}"
         if "applicable" in mean:
             row["unlike the stations"] = float((mean.applicable == 0).sum()) / len(count)
         rows.append(row)
     if rows:
-        formats = dict.fromkeys(["lowest", "median", "highest"], ".1f")
+        formats = dict.fromkeys(["lowest", "median", "highest"], ".1f") | {"80% interval": "s"}
         caption = f"{quantity(ds).capitalize()} over the places shown."
+        if "80% interval" in rows[0]:
+            caption += " The interval is that of the median place."
         if "applicable" in ds:
             caption += " Where weather or terrain is unlike the stations', errors may be larger."
-        if rows[-1]["period"] == ANNUAL and len(rows) > 1:
-            caption += " The year is the sum of its parts."
-        yield Grid.of(pd.DataFrame(rows), caption, formats | {"unlike the stations": ".0%"})
+        yield Grid.of(pd.DataFrame(rows), caption, formats | {"unlike the stations": ".1%"})
 
 
 def data_used(
@@ -93,7 +101,8 @@ def data_used(
         yield Facts(known)
     fitted = model.stations if model else None
     if (stations := tables.get("stations", fitted)) is not None:
-        shown = stations.drop(columns=["longitude", "latitude"]).dropna(axis=1, how="all")
+        shown = stations.filter(["station", "name", "group", *STATION_FORMATS])
+        shown = shown.dropna(axis=1, how="all")
         caption = "The stations given." if tables else "The stations that the model was fitted to."
         yield Grid.of(shown, f"{caption} Elevations are in metres.", STATION_FORMATS)
 
@@ -142,7 +151,10 @@ def comparison(result: Comparison | None) -> Iterator[Block]:
 def stations(tables: Mapping[str, pd.DataFrame], names: Mapping[str, str]) -> Iterator[Block]:
     if not tables or not tables["stations"].hours.any():
         return
-    caption = "Thin lines are stations, and thick ones the means of groups. Bars show the coverage."
+    caption = (
+        "Thin lines are stations, and thick ones the means of groups, which also move when a "
+        "station joins or leaves. Bars show how much of the time was observed."
+    )
     yield Picture.of(plot.climatology(tables), caption)
     if len(events := tables.get("events", pd.DataFrame())):
         caption = (
@@ -151,7 +163,7 @@ def stations(tables: Mapping[str, pd.DataFrame], names: Mapping[str, str]) -> It
         if len(gaps := events.not_observed[events["type"] == UNDETERMINED]):
             caption += (
                 f" The type of {len(gaps):,} is undetermined, because an input was not observed "
-                f"(most often {gaps.mode().iloc[0]}); hatching shows the type that could not be tested."
+                f"(most often {gaps.mode().iloc[0]}); hatching shows the type in question."
             )
         yield Picture.of(plot.fog_types(events, names), caption)
     if "binned_probability" in tables:
@@ -164,7 +176,8 @@ def _span(data: xr.Dataset) -> str:
 
 
 def _in_words(fog: FogDefinition) -> str:
+    snow = ", or snow alone is reported" * fog.screen_snow
     return (
         f"Visibility under {fog.visibility:g} m, unless humidity is under {fog.min_humidity:g}% or "
-        f"rain is over {fog.max_rain:g} mm an hour{', or snow alone is reported' * fog.screen_snow}."
+        f"rain is over {fog.max_rain:g} mm an hour{snow}."
     )

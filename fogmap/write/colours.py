@@ -20,7 +20,7 @@ def stops(highest_of_periods: float, highest_annual: float) -> dict[float, str]:
     """Colours by value. Steps widen above the foggiest season, so that the year fits the scale."""
     values = round_steps(np.fmax(highest_annual, 0), 8)
     if highest_of_periods > 0:
-        fine, wide = round_steps(highest_of_periods, 7), round_steps(highest_annual, 6)
+        fine, wide = round_steps(highest_of_periods, 5), round_steps(highest_annual, 6)
         values = np.append(fine, wide[wide > fine[-1]] if highest_annual > fine[-1] else [])
     ramp = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])
     along = np.linspace(0, len(RAMP) - 1, len(values))

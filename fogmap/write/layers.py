@@ -58,7 +58,7 @@ def flat_layers(maps: xr.Dataset) -> xr.Dataset:
 
 
 def means(maps: xr.Dataset) -> dict[str, xr.Dataset]:
-    """The mean over years for each season or month, and for the year if they make up a whole one."""
+    """The mean over years for each season or month, and for the year if they fill one."""
     name = count_name(maps)
     if other := set(maps[name].dims) - {"year", *MONTHS_IN, "station", *(grid_dims(maps) or ())}:
         raise InputError(f"Select one value of {', '.join(map(str, other))} first.")

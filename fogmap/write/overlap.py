@@ -16,10 +16,19 @@ GEOD = Geod(ellps="WGS84")
 LONGEST_EDGE_KM = 1.0
 
 
+def window(shapes: Any, raster: Raster) -> dict[str, slice]:
+    """The rows and columns that the shapes reach, and at least two of each."""
+    near = _near(_divided(shapes), raster).to_crs(raster.crs)
+    cells = raster.cells(shapely.get_coordinates(near.values))[:, ::-1]
+    first = np.clip(cells.min(axis=0, initial=np.inf) - 1, 0, np.subtract(raster.shape, 2))
+    last = np.clip(cells.max(axis=0, initial=0) + 2, first + 2, raster.shape)
+    return {dim: slice(int(a), int(b)) for dim, a, b in zip(raster.dims, first, last, strict=True)}
+
+
 def line_means(lines: Any, raster: Raster, values: np.ndarray) -> np.ndarray:
     """The means of `values` (layer, row, column) along each line, taking 0 off the map."""
-    whole = _edges(_divided(lines))
-    near = _near(_divided(lines), raster)
+    lines = _divided(lines)
+    whole, near = _edges(lines), _near(lines, raster)
     owner, km, first = _edges(near)
     corners = raster.cells(near.to_crs(raster.crs).get_coordinates().to_numpy())
     edge, share, middle = _pieces(corners[first], corners[first + 1])
@@ -38,8 +47,9 @@ def polygon_means(polygons: Any, raster: Raster, values: np.ndarray) -> np.ndarr
     polygons, ground = _divided(polygons), _equal_area(raster)
     cell_area, sums = _cell_area(raster, ground), np.zeros((len(polygons), len(values)))
     in_cells = shapely.transform(_near(polygons, raster).to_crs(raster.crs).values, raster.cells)
+    row, column = (np.arange(size) + 0.5 for size in raster.shape)
     for i, (rows, columns), cover in _covers(in_cells, raster.shape):
-        weight = cover * cell_area(np.r_[rows] + 0.5, np.r_[columns] + 0.5)
+        weight = cover * cell_area(row[rows], column[columns])
         sums[i] = np.einsum("kij,ij->k", values[:, rows, columns], weight)
     return sums / np.fmax(polygons.to_crs(ground).area.to_numpy(), 1e-12)[:, None]
 
@@ -49,9 +59,10 @@ def segments(lines: Any, km: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
     A segment ends early where its line does, or has a gap.
     """
-    joined = shapely.line_merge(_divided(lines).values, directed=True)
+    lines = _divided(lines)
+    joined = shapely.line_merge(lines.values, directed=True)
     simple = lines.geom_type.to_numpy() != "MultiLineString"
-    parts, line = shapely.get_parts(np.where(simple, _divided(lines).values, joined), True)
+    parts, line = shapely.get_parts(np.where(simple, lines.values, joined), return_index=True)
     part, lengths, _ = _edges(type(lines)(parts, crs=lines.crs))
     owners, spans, points, done = [], [], [], np.zeros(len(lines))
     steps = np.split(lengths, part.searchsorted(np.arange(1, len(parts))))
@@ -143,7 +154,7 @@ def _covers(
         np.add.at(change, (row, column), rise * (1 - left))
         np.add.at(change, (row, column + 1), rise * left)
         window = slice(corner[1], corner[1] + height), slice(corner[0], corner[0] + width)
-        yield i, window, np.abs(change.cumsum(axis=1)[:, :-1]).round(9)
+        yield int(i), window, np.abs(change.cumsum(axis=1)[:, :-1]).round(9)
 
 
 def _equal_area(raster: Raster) -> CRS:

@@ -120,7 +120,7 @@ def _mask() -> Element:
     renderer = SubElement(pipe, "rasterrenderer", type="paletted", band="1", opacity="1")
     SubElement(
         SubElement(renderer, "colorPalette"), "paletteEntry", value="0", color=DOUBTFUL,
-        alpha="150", label="Weather or terrain unlike the stations'",
+        alpha="200", label="Weather or terrain unlike the stations'",
     )  # fmt: skip
     return pipe
 

@@ -26,8 +26,9 @@ def by_region(maps: xr.Dataset, regions: Any, *, segment_km: float | None = None
     """
     from fogmap.write import overlap
 
-    name, raster = count_name(maps), Raster.of(maps)
-    frame = _read(regions)
+    name, frame = count_name(maps), _read(regions)
+    maps = maps.isel(overlap.window(frame.geometry.reset_index(drop=True), Raster.of(maps)))
+    raster = Raster.of(maps)
     if segment_km is not None:
         frame = _in_segments(frame, segment_km)
     periods = means(maps)
