@@ -99,7 +99,8 @@ def _edges(values: np.ndarray, foggy: np.ndarray, bins: Any) -> np.ndarray:
             low = np.clip(low, in_fog[0] - reach, in_fog[0])
             high = np.clip(high, in_fog[1], in_fog[1] + reach)
         high = high if high > low else low + 1
-        return np.round(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high), 12)
+        ticks = MaxNLocator(int(bins), steps=[1, 2, 5, 10]).tick_values(low, high)
+        return np.array(ticks).round(12)
     edges = np.array(listed(bins))
     if edges.dtype.kind not in "fiu" or len(edges) < 2 or not (np.diff(edges) > 0).all():
         raise InputError(f"bins must be a number over 1, or rising edges, not {bins!r}.")
