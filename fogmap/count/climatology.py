@@ -66,7 +66,9 @@ def annual(maps: xr.Dataset) -> xr.Dataset:
         total["years_used"] = mean.years_used.min(within, keep_attrs=True)
     if "applicable" in mean:
         total["applicable"] = mean.applicable.min(within, skipna=False, keep_attrs=True)
-    return _with_interval(total, maps, "year", [*within, *{"year"} & set(maps.dims)])
+    return _with_interval(
+        total.assign_attrs(by="year"), maps, "year", [*within, *{"year"} & set(maps.dims)]
+    )
 
 
 def _with_interval(mean: xr.Dataset, maps: xr.Dataset, by: str, over: list[str]) -> xr.Dataset:

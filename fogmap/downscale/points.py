@@ -55,7 +55,8 @@ def _from_geometry(frame: Any) -> xr.Dataset:
 
 def _sample(dem: xr.DataArray, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
     x, y = Transformer.from_crs(4326, dem.rio.crs, always_xy=True).transform(longitude, latitude)
-    column, row = np.floor(~dem.rio.transform(recalc=True) * (np.asarray(x), np.asarray(y)))
+    grid = dem.rio.transform(recalc=True)
+    column, row = np.floor((x - grid.c) / grid.a), np.floor((y - grid.f) / grid.e)
     inside = (row >= 0) & (row < dem.shape[0]) & (column >= 0) & (column < dem.shape[1])
     heights = np.full(len(inside), np.nan)
     heights[inside] = dem.values[row[inside].astype(int), column[inside].astype(int)]

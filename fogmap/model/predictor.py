@@ -106,7 +106,7 @@ class Predictor:
     def fog_days_from(self, x: np.ndarray, answerable: np.ndarray, correction: str) -> np.ndarray:
         """The same from features, skipping the hours that cannot be their day's foggiest."""
         reached = answerable.any(axis=0)
-        whole = by_day(answerable[:, reached]).all(axis=(1, 2))
+        whole = by_day(answerable | ~reached).all(axis=(1, 2))
         all_trees = all(isinstance(member.classifier, Trees) for member in self.members)
         if not (self.target.is_fog and all_trees and x.shape[2] == TILE and reached.any()):
             whole[:] = False

@@ -40,6 +40,7 @@ def assess(table: Table, held_out: str, trials: Iterable[tuple[Fold, Model, np.n
         where = tested(table, fold)
         for name, forecast in forecasts(table, fold, model, probabilities).items():
             methods[name] = forecast.over(methods.get(name), where)
+    methods = {name: forecast.totalled(table) for name, forecast in methods.items()}
     # All methods are scored on the same hours.
     scored = table.labelled & np.isfinite(
         [f.hour for f in methods.values() if f.hour is not None]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fogmap.errors import InputError, warn
+from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.model.calibration import matching_threshold
 from fogmap.model.predictor import with_both_classes
 from fogmap.threads import side_by_side
@@ -83,6 +83,9 @@ def compare(
     tested = table.labelled & table.hourly(np.any([fold.test for fold in folds], axis=0))
     tested &= np.random.default_rng(0).random(tested.shape) < MOST_TEST_HOURS / tested.sum()
 
+    if len(np.unique(table.label[tested])) < 2:
+        raise TooLittleData("The held-out hours are all of one class. Hold out more of the record.")
+
     def run(job: tuple[str, int]) -> tuple[dict[str, float], np.ndarray]:
         name, seed = job
         return _run(inputs[name], replace(recipes[name], seed=recipe.seed + seed), folds, tested)
@@ -93,7 +96,7 @@ def compare(
         [{"classifier": n, "seed": s, **found} for (n, s), (found, _) in results.items()]
     )
     grouped = runs.drop(columns="seed").groupby("classifier")
-    ranking = grouped.mean().join(grouped.std(ddof=0).drop(columns="seconds"), rsuffix="_std")
+    ranking = grouped.mean().join(grouped.std(ddof=0).drop(columns="seconds").add_suffix("_std"))
     ranking = ranking.loc[ranking[RANKED_BY].mean(axis=1).sort_values(ascending=False).index]
 
     categories = table.target.categories

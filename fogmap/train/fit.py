@@ -101,7 +101,10 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
     def work(fold: Fold | None) -> Any:
         if fold is None:
             return learn(table, recipe)
-        predictor = learn(table.only(fold.train_days, fold.train_stations), recipe).predictor
+        part = table.only(fold.train_days, fold.train_stations)
+        # Thinning moves a resampled model's scores, so a fold is thinned as much as the whole.
+        rows = recipe.max_rows and int(recipe.max_rows * part.labelled.sum() / table.labelled.sum())
+        predictor = learn(part, replace(recipe, max_rows=rows)).predictor
         return probabilities_at(predictor, table, table.hourly(fold.test) & table.labelled)
 
     results = side_by_side(work, [None, *folds.each], "Training")
@@ -124,7 +127,11 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
     boosters = booster_texts(learned.estimators, table.lead)
     model = _corrected(predictor, table, held_out, recipe.correction, recipe)
     importance = pd.DataFrame(rows, columns=["lead", "member", "feature", "importance"])
-    return replace(model, importance=importance, boosters=boosters), folds, held_out
+    return (
+        replace(model, importance=importance if rows else None, boosters=boosters),
+        folds,
+        held_out,
+    )
 
 
 def probabilities_at(predictor: Predictor, table: Table, wanted: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from fogmap.options import listed
 from fogmap.train.table import Table
 
 STATION_GROUPS = 3
+SHORT_RECORD_BLOCKS = 4
 
 
 @dataclass(frozen=True)
@@ -84,17 +85,18 @@ def _time_blocks(
         return [block], name
 
     months = days.astype("M8[M]").astype(int)
-    # Years here start in December, so that no winter is cut in two.
-    for name, unit, least_days in (
-        ("years", (months + 1) // 12, 60),
-        ("months", months, 14),
-        ("days", days.astype(int) // 3, 1),
+    # Years here start in December, so that no winter is cut in two. A short record is cut into
+    # more blocks: a model of half of it would be too unlike the model of all of it.
+    for name, unit, least_days, blocks in (
+        ("years", (months + 1) // 12, 60, count),
+        ("months", months, 14, max(count, SHORT_RECORD_BLOCKS)),
+        ("days", days.astype(int) // 3, 1, max(count, SHORT_RECORD_BLOCKS)),
     ):
         units, which = np.unique(unit, return_inverse=True)
         sizes = np.bincount(which, used, len(units))
-        if (sizes >= least_days).sum() >= count:
-            turn = (sizes >= least_days).cumsum()[which] % count
-            return [turn == k for k in range(count)], name
+        if (sizes >= least_days).sum() >= blocks:
+            turn = (sizes >= least_days).cumsum()[which] % blocks
+            return [turn == k for k in range(blocks)], name
     raise TooLittleData(
-        f"Validation needs observations on at least {3 * count} days, but there are {used.sum()}."
+        f"Validation needs observations on at least {3 * blocks} days, but there are {used.sum()}."
     )

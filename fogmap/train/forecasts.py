@@ -21,8 +21,16 @@ class Forecast:
     probability: np.ndarray | None = None  # (class, hour, station)
     hour: np.ndarray | None = None  # The class.
     day: np.ndarray | None = None  # 1 for a fog day.
+    counted: np.ndarray | None = None  # How much of a fog day each day counts for.
     season: np.ndarray | None = None  # Fog days.
     bounds: np.ndarray | None = None  # (2, season, station)
+
+    def totalled(self, table: Table) -> "Forecast":
+        if self.counted is None:
+            return self
+        return replace(
+            self, season=Periods.touching(table.days, "season").totals(self.counted, table.days)
+        )
 
     def over(self, other: "Forecast | None", where: dict[str, np.ndarray]) -> "Forecast":
         """These answers `where` they count, and the other's elsewhere."""
@@ -35,13 +43,19 @@ class Forecast:
 
 
 def tested(table: Table, fold: Fold) -> dict[str, np.ndarray]:
-    """Where each part of a Forecast belongs to this fold. A season goes with most of its days."""
-    hours = table.hourly(fold.test)
-    seasons = Periods.touching(table.days, "season").coverage(fold.test, table.days) > 0.5
+    """Where each part of a Forecast belongs to this fold. A season goes with its middle day."""
+    periods = Periods.touching(table.days, "season")
+    middles = table.days.searchsorted(periods.edges[:-1] + periods.lengths // 2)
+    hours, days, seasons = (
+        table.hourly(fold.test),
+        fold.test,
+        fold.test.take(middles, 0, mode="clip"),
+    )
     return {
         "probability": hours,
         "hour": hours,
-        "day": fold.test,
+        "day": days,
+        "counted": days,
         "season": seasons,
         "bounds": seasons,
     }
@@ -60,7 +74,7 @@ def forecasts(
         found["persistence"] = _persistence(table, training)
     if found["model"].season is not None:
         uncorrected = _of_classifier(table, predictor, probabilities, "none")
-        found["uncorrected"] = Forecast(day=uncorrected.day, season=uncorrected.season)
+        found["uncorrected"] = Forecast(day=uncorrected.day, counted=uncorrected.counted)
         if table.source.spacing and not table.lead and not fold.train_stations.all():
             found |= _with_stations(table, fold, model, found["model"].season)
         for method, key in (("model", "season"), ("blended", "season blended")):
@@ -85,8 +99,7 @@ def _of_classifier(
     scores = predictor.fog_scores(probabilities)
     votes = predictor.fog_days(scores, "none" if correction == "none" else "threshold").mean(axis=0)
     counted = predictor.fog_days(scores, correction).mean(axis=0)
-    season = Periods.touching(table.days, "season").totals(counted, table.days)
-    return replace(hourly, day=np.floor(votes + 0.5), season=season)
+    return replace(hourly, day=np.floor(votes + 0.5), counted=counted).totalled(table)
 
 
 def _frequencies(
@@ -116,8 +129,7 @@ def _baseline(table: Table, training: np.ndarray) -> Forecast:
         return hourly
     chance = _frequencies(table.fog_day, season[:, None], days, 2)[1]
     cut = matching_threshold(chance[days], table.fog_day[days].sum())
-    counts = Periods.touching(table.days, "season").totals(chance, table.days)
-    return replace(hourly, day=chance >= cut, season=counts)
+    return replace(hourly, day=chance >= cut, counted=chance)
 
 
 def _persistence(table: Table, training: np.ndarray) -> Forecast:

@@ -44,7 +44,11 @@ def learn(table: Table, recipe: Recipe) -> Learned:
     for name, estimator in estimators.items():
         random = np.random.default_rng(recipe.seed)
         weighted = _takes_weights(estimator) and recipe.resampling in ("none", "class_weight")
-        kept, weight = _subsample(y, recipe.max_rows, weighted or _balances(recipe), random)
+        share = _shares(y, recipe.max_rows, by_class=weighted or _balances(recipe))
+        if weighted and target.is_fog and "dewpoint_depression" in names:
+            share = _favouring_humid(share, x[names.index("dewpoint_depression"), rows])
+        kept = np.flatnonzero(random.random(len(y)) < share)
+        weight = 1 / share[kept]
         label = classes.searchsorted(y[kept])
         if recipe.learns_from_mist:
             kept, label, weight = _with_near_misses(kept, label, weight, table.mist.ravel()[rows])
@@ -93,19 +97,26 @@ def _too_dry(table: Table, recipe: Recipe) -> np.ndarray:
     return (table.label == 1) & (humidity < recipe.definition.min_humidity)
 
 
-def _subsample(
-    y: np.ndarray, limit: int | None, by_class: bool, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """About `limit` rows, and weights that undo the thinning. `by_class` spares rare classes."""
-    share = np.ones(len(y))
-    if limit and len(y) > limit:
-        cases = np.bincount(y)
-        ordered = np.sort(cases)
-        # The largest number that each class may keep, given that the smaller ones keep all.
-        each = ((limit - (ordered.cumsum() - ordered)) / np.arange(len(cases), 0, -1)).max()
-        share = np.minimum(each / cases[y], 1) if by_class else share * limit / len(y)
-    kept = np.flatnonzero(random.random(len(y)) < share)
-    return kept, 1 / share[kept]
+def _shares(y: np.ndarray, limit: int | None, by_class: bool) -> np.ndarray:
+    """Each row's chance to be among about `limit` rows. `by_class` spares the rare classes."""
+    if not limit or len(y) <= limit:
+        return np.ones(len(y))
+    if not by_class:
+        return np.full(len(y), limit / len(y))
+    cases = np.bincount(y)
+    ordered = np.sort(cases)
+    # The largest number that each class may keep, given that the smaller ones keep all.
+    each = ((limit - (ordered.cumsum() - ordered)) / np.arange(len(cases), 0, -1)).max()
+    return np.minimum(each / cases[y], 1)
+
+
+def _favouring_humid(share: np.ndarray, depression: np.ndarray) -> np.ndarray:
+    """Thin the dry hours most. The humid hours without fog are the ones that teach the limit."""
+    thinned = share < 1
+    if not thinned.any():
+        return share
+    interest = np.fmax(np.exp(-depression / 1.2), 0.02)
+    return np.where(thinned, np.minimum(share * interest / interest[thinned].mean(), 1), 1)
 
 
 def _with_near_misses(

@@ -81,7 +81,7 @@ def periods_of(maps: xr.Dataset) -> dict[str, xr.Dataset]:
                 )
                 for i, value in enumerate(values)
             }
-    is_total = maps[count_name(maps)].attrs.get("long_name", "").endswith("in the year")
+    is_total = maps.attrs.get("by") == "year"
     if maps.attrs.get("by", "year") != "year" and not is_total:
         raise InputError(
             f"These maps have lost their {maps.attrs['by']}, so their period is unknown. Select "

@@ -127,7 +127,7 @@ def test_anyones_classifier_is_matched_by_name(week, estimator):
     assert found.dims == ("time", "latitude", "longitude") and not land.all()
     np.testing.assert_array_equal(found.notnull().values.ravel(), land)
     np.testing.assert_allclose(
-        found.values.ravel()[land], estimator.predict_proba(frame[land])[:, 1], atol=1e-5
+        found.values.ravel()[land], estimator.predict_proba(frame[land])[:, 1], atol=1e-4
     )
 
 

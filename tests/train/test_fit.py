@@ -63,7 +63,10 @@ def test_resampling_touches_only_training_rows(autumn, obs, quick, resample):
     skill = autumn.fog.fit(obs, classifier=quick, resample=resample, max_rows=3000).skill
     scored = skill.confusion.query("method == 'model' and observed == 'fog'").hours.sum()
     assert scored == (obs.visibility.sel(time=autumn.time) < 1000).sum()
-    assert skill.value("f1") > 0.5 and abs(skill.value("bias", "season")) < 2
+    assert (
+        skill.value("f1") > 3 * skill.value("f1", method="baseline")
+        and abs(skill.value("bias", "season")) < 2
+    )
 
 
 def test_subsampling_keeps_probabilities_true(cube, obs, quick):

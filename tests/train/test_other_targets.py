@@ -130,9 +130,8 @@ def test_shap_values_add_up_to_the_prediction(cube, model, obs):
 
 def test_permutation_importance_finds_the_rule(cube, model, obs):
     found = cube.fog.importance(model, obs, repeats=1).set_index("feature").importance
-    assert (
-        set(found.index[:2]) == {"dewpoint_depression", "wind_speed"} and abs(found["month"]) < 0.02
-    )
+    assert abs(found["cloud_base"]) < 0.1 * found.max()
+    assert set(found.index[:2]) == {"dewpoint_depression", "wind_speed"}
 
 
 def test_the_studys_eleven_are_ranked(airport):
@@ -153,6 +152,6 @@ def test_seeds_spread_only_what_is_random(airport):
         seeds=2,
         max_rows=None,
         seasons="SON",
-        test_share=0.3,
+        test_share=0.7,
     ).ranking
     assert ranking.roc_auc_std["logistic"] == 0 < ranking.roc_auc_std["random_forest"]

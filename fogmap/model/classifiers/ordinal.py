@@ -59,10 +59,11 @@ class _Thresholds(ClassifierMixin, BaseEstimator):
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             coef, cuts = parameters[:n_features], np.cumsum(parameters[n_features:])
             margin = side * (cuts[:, None] - X @ coef)
-            slope = -counted * side * expit(-margin)
+            right = expit(margin)
+            slope = counted * side * (right - 1)
             by_gap = np.cumsum(slope.sum(axis=1)[::-1])[::-1]
             gradient = np.append(self.alpha * coef - slope.sum(axis=0) @ X, by_gap)
-            value = (counted * np.logaddexp(0, -margin)).sum() + self.alpha * coef @ coef / 2
+            value = -(counted * np.log(right + 1e-300)).sum() + self.alpha * coef @ coef / 2
             return value / total, gradient / total
 
         result = minimize(
@@ -71,7 +72,7 @@ class _Thresholds(ClassifierMixin, BaseEstimator):
             jac=True,
             method="L-BFGS-B",
             bounds=[(None, None)] * (n_features + 1) + [(0, None)] * (n_cuts - 1),
-            options={"maxiter": self.max_iter, "ftol": 1e-15, "gtol": 1e-9},
+            options={"maxiter": self.max_iter, "ftol": 1e-9, "gtol": 1e-6},
         )
         self.coef_, self.thresholds_ = result.x[:n_features], np.cumsum(result.x[n_features:])
         self.n_iter_ = result.nit

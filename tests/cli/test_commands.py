@@ -1,0 +1,110 @@
+import json
+import shlex
+import subprocess
+import sys
+
+import geopandas
+import pandas as pd
+import pytest
+import shapely
+import xarray as xr
+from typer.testing import CliRunner
+
+from fogmap.simulate import Simulation
+from fogmap_cli import app
+
+STATIONS = "--stations stations.csv --locations locations.csv"
+WEATHER = "--reanalysis 'weather/*.nc' --dem dem.tif --period 2020-08-29:"
+
+
+@pytest.fixture(scope="module")
+def folder(simulation, model, tmp_path_factory):
+    folder = simulation.write(tmp_path_factory.mktemp("cli"))
+    model.save(folder / "given.model")
+    return folder
+
+
+@pytest.fixture
+def run(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+    def run(line, status=0):
+        result = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.stderr if status else result.stdout
+
+    return run
+
+
+def test_help_does_not_import_xarray():
+    code = "import sys, fogmap_cli; assert not {'xarray', 'numpy'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_demo_recovers_the_true_fog_days(run, folder):
+    assert "simulated" in run("demo --out demo")
+    assert "simulated" in (folder / "demo/report.html").read_text("utf-8")
+    simulation = Simulation()
+    true = simulation.true_fog_days(simulation.dem[::8, ::8])
+    mapped = xr.open_zarr(folder / "demo/fog.zarr").fog_days.values[..., ::8, ::8]
+    mapped = true.copy(data=mapped)
+    assert xr.corr(mapped, true) > 0.95
+    assert ((mapped - true) ** 2).mean() ** 0.5 < 0.3 * true.std()
+
+
+def test_check_train_map_and_regions(run, folder):
+    assert "Overlap: 9 stations, 2020-08-29" in run(f"check {STATIONS} {WEATHER}")
+    assert "held-out stations" in run(f"train {STATIONS} {WEATHER} --out fog.model")
+    assert "1 pieces computed" in run(f"map --model fog.model {STATIONS} {WEATHER} --out fog.zarr")
+    maps = xr.open_zarr(folder / "fog.zarr").sel(season="SON")
+    assert maps.blended.all()
+    geopandas.GeoDataFrame(geometry=[shapely.box(125, 34, 127, 36)], crs=4326).to_file(
+        folder / "all.gpkg"
+    )
+    run("regions --maps fog.zarr --regions all.gpkg --out regions.csv")
+    assert pd.read_csv(folder / "regions.csv").fog_days_SON.item() == pytest.approx(
+        maps.fog_days.mean().values, rel=0.01
+    )
+    run(f"map --model fog.model {WEATHER} --hours 5-8 --out rush.tif")
+    assert xr.open_dataarray(folder / "rush.tif", engine="rasterio").max() > 1
+
+
+def test_evaluate_compare_and_stations(run, folder):
+    assert "own training data" in run(
+        f"evaluate --model given.model {STATIONS} {WEATHER} --out scores"
+    )
+    assert {"model", "baseline"} <= set(pd.read_csv(folder / "scores/overall.csv").method)
+    assert "roc_auc" in run(
+        f"compare {STATIONS} --classifier logistic,knn --seeds 1 --seasons SON --max-rows 1000"
+    )
+    run(f"stations {STATIONS} --out climate --report climate.html")
+    assert list((folder / "climate").glob("*.csv")) and (folder / "climate.html").exists()
+
+
+def test_forecast(run):
+    run(
+        f"train {STATIONS} --only-stations S09 --seasons SON --target visibility --lead 1-2 --out ahead.model"
+    )
+    first, second, *_ = json.loads(run(f"forecast --model ahead.model {STATIONS} --json"))
+    assert (first["time"], second["time"]) == ("2020-12-02T00:00:00Z", "2020-12-02T01:00:00Z")
+    assert sum(list(first.values())[-4:]) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"train --stations nothing.csv {WEATHER} --out x.model", "nothing.csv"),
+        (f"train {STATIONS} {WEATHER} --out given.model", "--overwrite"),
+        (f"train {STATIONS} {WEATHER} --years 2020-2019 --out x.model", "must rise"),
+        (f"train --stations stations.csv {WEATHER} --day-offset 8 --out x.model", "no position"),
+        (f"map --model dem.tif {WEATHER} --out x.zarr", "not a fogmap model"),
+        (f"map --model given.model {WEATHER} --out weather --overwrite", "left alone"),
+        (f"map --model given.model {WEATHER} --by week --out x.zarr", "by must be"),
+        ("map --model given.model --reanalysis dem.tif --dem dem.tif --out x.zarr", "dem.tif"),
+        (f"forecast --model given.model {STATIONS}", "needs"),
+        ("regions --maps weather --regions x --out x.csv", "no finished"),
+    ],
+)
+def test_bad_input_gets_one_line(run, line, cause):
+    last = run(line, status=1).splitlines()[-1]
+    assert last.startswith("Error: ") and cause in last
