@@ -32,7 +32,13 @@ def krige(field, dem):
 def by_hand(month, dem, booster, features):
     """PyKrige for each field of a sample of hours, then Booster.predict. Features come free."""
     hours = month.isel(time=[100, 301, 502])
-    rows = month.fog.features(features, dem=dem).sel(time=hours.time).to_dataframe()[list(features)].dropna().values
+    rows = (
+        month.fog.features(features, dem=dem)
+        .sel(time=hours.time)
+        .to_dataframe()[list(features)]
+        .dropna()
+        .values
+    )
 
     def work():
         for hour in range(hours.sizes["time"]):
@@ -54,7 +60,11 @@ def expert(month, dem, names):
     tree, matrices = KDTree(np.column_stack(_known(month.t2m[0])[:2])), {}
     for count, variables in ((16, KRIGED), (4, CLOUDS)):
         index = tree.query(np.column_stack([x, y]), count)[1]
-        parts = (np.full(index.size, 1 / count, "f4"), index.ravel(), np.arange(0, index.size + 1, count))
+        parts = (
+            np.full(index.size, 1 / count, "f4"),
+            index.ravel(),
+            np.arange(0, index.size + 1, count),
+        )
         matrices |= dict.fromkeys(variables, sparse.csr_array(parts, (len(x), land.sum())))
     coarse = {name: np.ascontiguousarray(month[name].values[:, land].T) for name in matrices}
     features, time = [find(name, month.data_vars) for name in names], month.time.values
@@ -62,7 +72,9 @@ def expert(month, dem, names):
     def work():
         for start in range(0, len(x), 256):  # Blocks that fit the cache.
             cells = slice(start, start + 256)
-            known = {name: (matrix[cells] @ coarse[name]).T.copy() for name, matrix in matrices.items()}
+            known = {
+                name: (matrix[cells] @ coarse[name]).T.copy() for name, matrix in matrices.items()
+            }
             known |= {"time": time, "longitude": x[cells], "latitude": y[cells]}
             known["wind_direction"] = np.degrees(np.arctan2(-known["u10"], -known["v10"])) % 360
             columns = np.empty((len(features), *known["t2m"].shape), "f4")

@@ -31,7 +31,10 @@ REGION = Simulation("2018-11-29", "2020-12-01", resolution=1 / 120)
 
 
 def show(what, against, ours, theirs, unit="ns a cell-hour"):
-    print(f"{what:<34}{against:<34}{ours:8.1f} against {theirs:8.0f} {unit}: {theirs / ours:5.1f} times", flush=True)
+    print(
+        f"{what:<34}{against:<34}{ours:8.1f} against {theirs:8.0f} {unit}: {theirs / ours:5.1f} times",
+        flush=True,
+    )
 
 
 def grid_rows(ds, dem, model, names):
@@ -41,12 +44,18 @@ def grid_rows(ds, dem, model, names):
     chosen, rows = FeatureSet.named(names, ds.data_vars), []
 
     def keep(tile, span, _):
-        rows.extend(x.reshape(len(x), -1).copy() for x, _ in chosen.stretches(tile, span) if x.shape[2] == 256)
+        rows.extend(
+            x.reshape(len(x), -1).copy()
+            for x, _ in chosen.stretches(tile, span)
+            if x.shape[2] == 256
+        )
         return 0
 
     sites = plan_sites(ds, chosen.variables, dem, settings=model.downscaling)
     days = np.array(["2020-01-15", "2020-04-15", "2020-07-15", "2020-10-15"], "M8[h]")
-    map_tiles(sites, keep, chosen.spans((days[:, None] + np.arange(48)).ravel(), 48), 1, "rows").compute()
+    map_tiles(
+        sites, keep, chosen.spans((days[:, None] + np.arange(48)).ravel(), 48), 1, "rows"
+    ).compute()
     return rows
 
 
@@ -54,7 +63,9 @@ def trees(classifier, predict, rows):
     """Nanoseconds a row for the kernel, tile by tile, and for the library on a sample."""
     sample = np.ascontiguousarray(np.concatenate(rows, axis=1)[:, ::11].T)
     ours = seconds(lambda: [classifier.probability(x) for x in rows], 3)
-    return ours / sum(x.shape[1] for x in rows) * 1e9, seconds(lambda: predict(sample), 2) / len(sample) * 1e9
+    return ours / sum(x.shape[1] for x in rows) * 1e9, seconds(lambda: predict(sample), 2) / len(
+        sample
+    ) * 1e9
 
 
 def lleaves_ns(booster, rows, folder):
@@ -64,7 +75,9 @@ def lleaves_ns(booster, rows, folder):
     # In the order of the tiles, which suits lleaves best too.
     np.save(folder / "rows.npy", np.ascontiguousarray(np.concatenate(rows[::3], axis=1).T, float))
     script = Path(__file__).with_name("time_lleaves.py")
-    return float(subprocess.check_output([python, script, folder / "trees.txt", folder / "rows.npy"]))
+    return float(
+        subprocess.check_output([python, script, folder / "trees.txt", folder / "rows.npy"])
+    )
 
 
 def main():
@@ -78,7 +91,9 @@ def main():
             downscaling(ds, dem)
             the_papers_five(ds, dem, model)
     commands = (["-m", "fogmap_cli", "--help"], ["-c", "import xarray"])
-    times = [seconds(lambda c=c: subprocess.check_output([sys.executable, *c]), 5) for c in commands]
+    times = [
+        seconds(lambda c=c: subprocess.check_output([sys.executable, *c]), 5) for c in commands
+    ]
     show("fogmap --help", "importing xarray", *(1e3 * each for each in times), "ms")
 
 
@@ -92,34 +107,61 @@ def whole_job(folder, ds, dem, model):
 
     ours = seconds(job, 2) / (int(dem.count()) * 366 * 24) * 1e9
     month = ds.sel(time="2020-10").compute()
-    show("The whole job", "PyKrige, then LightGBM", ours, rivals.by_hand(month, dem, booster, model.features))
+    show(
+        "The whole job",
+        "PyKrige, then LightGBM",
+        ours,
+        rivals.by_hand(month, dem, booster, model.features),
+    )
     rows = grid_rows(ds, dem[:96, 64:160], model, model.features)
-    kernel, own = trees(model.predictors[0].members[0].classifier, lambda x: booster.predict(x, num_threads=1), rows)
+    kernel, own = trees(
+        model.predictors[0].members[0].classifier, lambda x: booster.predict(x, num_threads=1), rows
+    )
     show("Default trees", "LightGBM", kernel, own, "ns a row")
     if compiled := lleaves_ns(booster, rows, folder):
         show("Default trees", "lleaves", kernel, compiled, "ns a row")
-        show("The whole job", "Sparse weights, NumPy, lleaves", ours, rivals.expert(month, dem, model.features) + compiled)
+        show(
+            "The whole job",
+            "Sparse weights, NumPy, lleaves",
+            ours,
+            rivals.expert(month, dem, model.features) + compiled,
+        )
 
 
 def anyones_lightgbm(ds, dem, model):
     names = list(model.features)
     table = ds.fog.features(names, dem=dem, at=REGION.stations).to_dataframe()[names]
     fog = (REGION.stations.visibility < 1000).T.values.ravel()
-    classifier = lightgbm.LGBMClassifier(n_estimators=250, learning_rate=0.05, reg_lambda=10, n_jobs=1, verbose=-1)
+    classifier = lightgbm.LGBMClassifier(
+        n_estimators=250, learning_rate=0.05, reg_lambda=10, n_jobs=1, verbose=-1
+    )
     classifier.fit(table[::3], fog[::3])
     # Both get the same fine cube, with the features already in it.
-    fine = ds.sel(time=slice("2020-10-01", "2020-10-10")).fog.features(names, dem=dem[:96, 64:160]).compute()
+    fine = (
+        ds.sel(time=slice("2020-10-01", "2020-10-10"))
+        .fog.features(names, dem=dem[:96, 64:160])
+        .compute()
+    )
     fine = fine.rename(y="latitude", x="longitude")
 
     def theirs():
         def predict(x):
             return classifier.predict_proba(x.reshape(-1, len(names)))[:, 1].reshape(x.shape[:-1])
 
-        xr.apply_ufunc(predict, fine.isel(time=slice(None, None, 10)).to_dataarray(), input_core_dims=[["variable"]])
+        xr.apply_ufunc(
+            predict,
+            fine.isel(time=slice(None, None, 10)).to_dataarray(),
+            input_core_dims=[["variable"]],
+        )
 
     count = fine[names[0]].size / 1e9
     ours = seconds(lambda: fine.fog.predict(classifier).compute(), 3) / count
-    show("predict, anyone's LightGBM", "apply_ufunc around predict_proba", ours, 10 * seconds(theirs) / count)
+    show(
+        "predict, anyone's LightGBM",
+        "apply_ufunc around predict_proba",
+        ours,
+        10 * seconds(theirs) / count,
+    )
 
 
 def downscaling(ds, dem):
@@ -135,7 +177,11 @@ def the_papers_five(ds, dem, model):
     rows, names = grid_rows(ds, dem[:64, 96:160], model, table.chosen.names), table.chosen.names
     for name, estimator in learn(table, recipe).estimators.items():
         options = {"thread_count": 1} if name == "catboost" else {}
-        times = trees(convert(estimator, len(names), names), lambda x, e=estimator, o=options: e.predict_proba(x, **o), rows)
+        times = trees(
+            convert(estimator, len(names), names),
+            lambda x, e=estimator, o=options: e.predict_proba(x, **o),
+            rows,
+        )
         show(f"The paper's {name}", "its own library", *times, "ns a row")
 
 

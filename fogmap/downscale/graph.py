@@ -17,6 +17,7 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 
 from fogmap.downscale.local import Series, Tile
 from fogmap.downscale.sites import Block, Sites
+from fogmap.downscale.tiles import TILE
 from fogmap.read.reanalysis.field import Field
 
 MOST_VALUES_IN_A_CHUNK = 2**23
@@ -146,7 +147,11 @@ def _run(work: tuple, block: Block, timing: tuple, context: Any, *windows: list)
             values[*space, positions[hours]] = np.moveaxis(piece, 0, -1)
         series[name] = Series(values.reshape(-1, len(span.time)))
 
-    result = np.full((layers, len(span.rows), block.elevation.size), np.nan, np.float32)
+    # Tiles are laid side by side, after one column of NaN, and then gathered into place at once.
+    size = block.elevation.size
+    packed = np.empty((layers, len(span.rows), 1 + size + TILE), np.float32)
+    packed[..., 0], column, used = np.nan, np.zeros(size, np.intp), 1
     for tile in block.tiles(series):
-        result[:, :, tile.index] = job(tile, span, context)
-    return result.reshape(layers, len(span.rows), *block.elevation.shape)
+        column[tile.index] = columns = range(used, used + len(tile.index))
+        packed[..., used : columns.stop], used = job(tile, span, context), columns.stop
+    return packed.take(column.reshape(block.elevation.shape), axis=-1, mode="clip")

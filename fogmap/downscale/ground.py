@@ -15,5 +15,4 @@ def position(longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
 
 def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Kilometres between positions, which broadcast against each other."""
-    difference = a - b
-    return np.sqrt(np.einsum("...i,...i->...", difference, difference))
+    return np.sqrt(sum((a[..., axis] - b[..., axis]) ** 2 for axis in range(3)))

@@ -75,6 +75,6 @@ def with_companions(names: Iterable[str], available: Iterable[object]) -> list[s
 
 def keep_physical(fields: dict[str, np.ndarray]) -> None:
     if "t2m" in fields and "d2m" in fields:
-        np.copyto(fields["d2m"], fields["t2m"], where=fields["d2m"] > fields["t2m"])
+        np.minimum(fields["d2m"], fields["t2m"], out=fields["d2m"])
     for name in NEVER_NEGATIVE & fields.keys():
         np.maximum(fields[name], 0, out=fields[name])

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy.spatial import KDTree
 
+from fogmap.compiled import bare
 from fogmap.downscale.grid import REACH, Grid
 from fogmap.downscale.ground import distance, position
 from fogmap.downscale.tiles import Places
@@ -18,6 +18,7 @@ TRUSTED_SPREADS = 3.0
 ENOUGH_RELIEF = 50.0
 # Moves each place by a centimetre or so, to break ties on a regular grid the same way every time.
 TIE_BREAK_KM = np.array([7e-6, 1.1e-5, 1.3e-5])
+BATCH = 16  # Places whose series are turned into rows of hours together: one cache line.
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ class Weights:
     def apply(self, series: np.ndarray, hours: slice, lapse: float = 0.0) -> np.ndarray:
         """Values (hour, place) from `series` of shape (cell, hour)."""
         offset = (lapse * self.untrusted_rise).astype(np.float32)
-        return _weighted_sums(series, hours.start, hours.stop, self.index, self.weight, offset)
+        out = np.empty((hours.stop - hours.start, len(offset)), np.float32)
+        rows = np.empty((BATCH, len(out)), np.float32)
+        _weighted_sums(series, hours.start, self.index, self.weight, offset, rows, out)
+        return out
 
 
 def find_neighbours(grid: Grid, valid: np.ndarray, places: Places, count: int) -> Neighbours:
@@ -135,34 +139,36 @@ def _weights(grid: Grid, near: Neighbours, weight: np.ndarray, *columns: np.ndar
     )
 
 
-@njit(nogil=True, cache=True)
-def _weighted_sums(series: Any, start: int, stop: int, index: Any, weight: Any, offset: Any) -> Any:
+@bare
+def _weighted_sums(
+    series: Any, start: int, index: Any, weight: Any, offset: Any, rows: Any, out: Any
+) -> None:
     """A sparse product in a fixed order of summation, so that chunking cannot move a last digit.
 
     It sums differences from the first neighbour, which keeps a constant field exactly constant.
     """
-    hours, batch = stop - start, 8
-    out = np.empty((hours, len(index)), np.float32)
-    rows = np.empty((batch, hours), np.float32)
-    for first in range(0, len(index), batch):
-        count = min(batch, len(index) - first)
+    hours = len(out)
+    for first in range(0, len(index), BATCH):
+        count = min(BATCH, len(index) - first)
         for k in range(count):
             row, cells, w = rows[k], index[first + k], weight[first + k]
             row[:] = offset[first + k]
-            base = series[cells[0], start:stop]
+            base = series[cells[0], start:]
             for n in range(0, len(cells), 4):
-                a, b = series[cells[n], start:stop], series[cells[n + 1], start:stop]
-                c, d = series[cells[n + 2], start:stop], series[cells[n + 3], start:stop]
+                a, b = series[cells[n], start:], series[cells[n + 1], start:]
+                c, d = series[cells[n + 2], start:], series[cells[n + 3], start:]
                 wa, wb, wc, wd = w[n], w[n + 1], w[n + 2], w[n + 3]
                 for t in range(hours):
                     x = base[t]
-                    row[t] += (wa * (a[t] - x) + wb * (b[t] - x)) + (
-                        wc * (c[t] - x) + wd * (d[t] - x)
-                    )
+                    half = wa * (a[t] - x) + wb * (b[t] - x)
+                    row[t] += half + (wc * (c[t] - x) + wd * (d[t] - x))
             for t in range(hours):
                 row[t] += base[t]
         for t in range(hours):
-            line = out[t, first : first + count]
-            for k in range(count):
-                line[k] = rows[k, t]
-    return out
+            line = out[t, first:]
+            if count == BATCH:  # A known length unrolls.
+                for k in range(BATCH):
+                    line[k] = rows[k, t]
+            else:
+                for k in range(count):
+                    line[k] = rows[k, t]

@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from fogmap.compiled import bare, compiled
 
 # Abramowitz and Stegun 4.4.47: the arctangent on [0, 1] to 1e-5 radians, here in degrees.
 ARCTANGENT = tuple(
@@ -11,7 +12,7 @@ ARCTANGENT = tuple(
 )
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled
 def wind_direction(u: Any, v: Any) -> Any:
     """Degrees clockwise from north that the wind blows from. A dead calm gives 0."""
     out = np.empty(u.shape, np.float32)
@@ -30,8 +31,8 @@ def wind_direction(u: Any, v: Any) -> Any:
     return out
 
 
-@njit(nogil=True, cache=True)
-def window_sums(values: Any, length: int, out: Any) -> None:
+@bare
+def window_sums(values: Any, length: int, divisor: Any, out: Any) -> None:
     """Sum each run of `length` rows afresh: a running sum would depend on where chunks begin."""
     for start in range(len(out)):
         total = out[start]
@@ -44,3 +45,5 @@ def window_sums(values: Any, length: int, out: Any) -> None:
             a = values[last]
             for i in range(len(total)):
                 total[i] += a[i]
+        for i in range(len(total)):
+            total[i] /= divisor

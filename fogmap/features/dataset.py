@@ -60,7 +60,7 @@ def delayed_by(sites: Sites, lead: int) -> Sites:
 
 def _features(chosen: FeatureSet, tile: Tile, span: Span, _: None) -> np.ndarray:
     parts = [np.concatenate([x, complete[None]]) for x, complete in chosen.stretches(tile, span)]
-    return np.concatenate(parts, axis=1)[:, span.rows - chosen.before]
+    return chosen.at_rows(parts, span)
 
 
 def _attributes(feature: Feature, weather: xr.Dataset) -> dict[str, str]:

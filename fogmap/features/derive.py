@@ -90,6 +90,11 @@ class FeatureSet:
                 complete &= np.isfinite(values[before : before + hours])
             yield x, complete
 
+    def at_rows(self, stretches: list[np.ndarray], span: Span) -> np.ndarray:
+        """Join results (layer, hour, place) for the stretches, less the hours in gaps."""
+        joined = np.concatenate(stretches, axis=1)
+        return joined if joined.shape[1] == len(span.rows) else joined[:, span.rows - self.before]
+
 
 class _Quantities:
     """Each quantity over a padded stretch of hours, computed a single time."""
@@ -122,6 +127,5 @@ def _fill(out: np.ndarray, feature: Feature, values: np.ndarray, now: int) -> No
         np.subtract(last[: len(out)], first[: len(out)], out=out)
     else:
         length = feature.last - feature.first + 1
-        window_sums(np.require(first, requirements="CW"), length, out)
-        if feature.operation == "mean":
-            out /= np.float32(length)
+        divisor = np.float32(length if feature.operation == "mean" else 1)
+        window_sums(np.require(first, requirements="CW"), length, divisor, out)

@@ -72,4 +72,4 @@ def _predict(
         probabilities = predictor.probabilities(x, predictor.answerable(x, complete))
         mean = probabilities[0] if len(probabilities) == 1 else probabilities.mean(axis=0)
         parts.append(np.concatenate([mean, predictor.classify(probabilities)[None]]))
-    return np.concatenate(parts, axis=1)[:, span.rows - chosen.before]
+    return chosen.at_rows(parts, span)

@@ -11,9 +11,10 @@ tiles cannot change a result.
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import overload
 
+from fogmap.compiled import bare, compiled, inlined
 from fogmap.downscale.tiles import TILE
 
 # A split asks `x <= threshold` of feature `test // 2`, negated where `test` is odd. NaN always
@@ -22,9 +23,6 @@ from fogmap.downscale.tiles import TILE
 NODE = np.dtype([("test", "i4"), ("threshold", "f4"), ("yes", "i4"), ("no", "i4")])
 LOWEST = np.iinfo(np.int32).min
 INFINITY_BITS = 0x7F800000
-
-compiled = njit(nogil=True, cache=True, error_model="numpy")
-inlined = njit(inline="always")
 
 
 @compiled
@@ -119,7 +117,7 @@ def _settle(nodes: Any, at: Any, low: Any, high: Any) -> Any:
     return at
 
 
-@njit(nogil=True, cache=True, _nrt=False)  # No reference counts: they would cost more than a pass.
+@bare
 def _sum_tile(
     nodes: Any, roots: Any, x: Any, i: int, low: Any, high: Any,
     todo: Any, branches: Any, partial: Any, sums: Any,
