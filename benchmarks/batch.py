@@ -47,7 +47,8 @@ def run(name, simulation, model, folder, workers):
         peak = max(client.run(peak_megabytes).values())
     work = int(dem.count()) * len(simulation.time)
     print(
-        f"{name:<18}{workers} workers {work / 1e6:6.0f} million cell-hours {took:6.1f} s {took * workers / work * 1e9:5.0f} ns each {peak:5.0f} MB a worker",
+        f"{name:<18}{workers} workers {work / 1e6:6.0f} million cell-hours {took:6.1f} s "
+        f"{took * workers / work * 1e9:5.0f} ns each {peak:5.0f} MB a worker",
         flush=True,
     )
     return took
@@ -77,7 +78,9 @@ def europe(model):
     size, took = len(pickle.dumps(graph)), time.perf_counter() - start
     grown = psutil.Process().memory_info().rss - before
     print(
-        f"Europe: {len(graph):,} tasks, {size / 1e6:.0f} MB pickled, {grown / 1e6:.0f} MB of memory, built, optimised, ordered and pickled in {took:.0f} s"
+        f"Europe: {len(graph):,} tasks, {size / 1e6:.0f} MB pickled, "
+        f"{grown / 1e6:.0f} MB of memory; "
+        f"built, optimised, ordered and pickled in {took:.0f} s"
     )
 
 
@@ -93,9 +96,8 @@ def main():
             write(simulation, Path(folder, "weather"))
             two = run(name, simulation, model, Path(folder), 2)
             if name == "Ten years":
-                print(
-                    f"Two workers are {run(name, simulation, model, Path(folder), 1) / two:.2f} times as fast as one."
-                )
+                one = run(name, simulation, model, Path(folder), 1)
+                print(f"Two workers are {one / two:.2f} times as fast as one.")
 
 
 if __name__ == "__main__":

@@ -18,9 +18,10 @@ def timed(*arguments):
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-m", "fogmap_cli", *map(str, arguments)])
     _, status, usage = os.wait4(process.pid, 0)
+    took = time.perf_counter() - start
     assert status == 0
     print(
-        f"fogmap {arguments[0]}: {time.perf_counter() - start:.0f} s, {usage.ru_maxrss / 1e3:.0f} MB",
+        f"fogmap {arguments[0]}: {took:.0f} s, {usage.ru_maxrss / 1e3:.0f} MB",
         flush=True,
     )
 

@@ -1,4 +1,4 @@
-"""Visibility classes one hour ahead at Santiago airport, and weather types in Istanbul and at KNMI."""
+"""Visibility classes an hour ahead at Santiago airport; weather types in Istanbul and at KNMI."""
 
 import pandas as pd
 

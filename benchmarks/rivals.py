@@ -25,7 +25,9 @@ def _known(grid):
 
 def krige(field, dem):
     """PyKrige at its fastest: ordinary kriging in C, with 16 neighbours and a given variogram."""
-    kriging = OrdinaryKriging(*_known(field), "exponential", {"sill": 1, "range": 3, "nugget": 0})
+    kriging = OrdinaryKriging(
+        *_known(field), "exponential", {"sill": 1.0, "range": 3.0, "nugget": 0.0}
+    )
     return kriging.execute("points", *_known(dem)[:2], backend="C", n_closest_points=16)[0]
 
 

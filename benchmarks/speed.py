@@ -19,7 +19,9 @@ from threadpoolctl import threadpool_limits
 import fogmap
 from benchmarks import rivals
 from benchmarks.common import seconds
+from fogmap.downscale.graph import map_tiles
 from fogmap.downscale.sites import plan_sites
+from fogmap.features.catalogue import PAPER
 from fogmap.features.derive import FeatureSet
 from fogmap.model.classifiers.convert import convert
 from fogmap.simulate import Simulation
@@ -32,15 +34,14 @@ REGION = Simulation("2018-11-29", "2020-12-01", resolution=1 / 120)
 
 def show(what, against, ours, theirs, unit="ns a cell-hour"):
     print(
-        f"{what:<34}{against:<34}{ours:8.1f} against {theirs:8.0f} {unit}: {theirs / ours:5.1f} times",
+        f"{what:<34}{against:<34}{ours:8.1f} against {theirs:8.0f} {unit}: "
+        f"{theirs / ours:5.1f} times",
         flush=True,
     )
 
 
 def grid_rows(ds, dem, model, names):
     """Features (feature, row) of two days in each season, in the order of the kernel's tiles."""
-    from fogmap.downscale.graph import map_tiles
-
     chosen, rows = FeatureSet.named(names, ds.data_vars), []
 
     def keep(tile, span, _):
@@ -87,7 +88,8 @@ def main():
         model = ds.fog.fit(REGION.stations, dem=dem)
         with dask.config.set(scheduler="synchronous"), threadpool_limits(1):
             whole_job(folder, ds, dem, model)
-            anyones_lightgbm(ds, dem, model)
+            for names in (PAPER, model.features):
+                anyones_lightgbm(ds, dem, list(names))
             downscaling(ds, dem)
             the_papers_five(ds, dem, model)
     commands = (["-m", "fogmap_cli", "--help"], ["-c", "import xarray"])
@@ -128,8 +130,7 @@ def whole_job(folder, ds, dem, model):
         )
 
 
-def anyones_lightgbm(ds, dem, model):
-    names = list(model.features)
+def anyones_lightgbm(ds, dem, names):
     table = ds.fog.features(names, dem=dem, at=REGION.stations).to_dataframe()[names]
     fog = (REGION.stations.visibility < 1000).T.values.ravel()
     classifier = lightgbm.LGBMClassifier(
@@ -138,7 +139,7 @@ def anyones_lightgbm(ds, dem, model):
     classifier.fit(table[::3], fog[::3])
     # Both get the same fine cube, with the features already in it.
     fine = (
-        ds.sel(time=slice("2020-10-01", "2020-10-10"))
+        ds.sel(time=slice("2020-10-01", "2020-10-30"))
         .fog.features(names, dem=dem[:96, 64:160])
         .compute()
     )
@@ -157,7 +158,7 @@ def anyones_lightgbm(ds, dem, model):
     count = fine[names[0]].size / 1e9
     ours = seconds(lambda: fine.fog.predict(classifier).compute(), 3) / count
     show(
-        "predict, anyone's LightGBM",
+        f"Anyone's LightGBM, {len(names)} variables",
         "apply_ufunc around predict_proba",
         ours,
         10 * seconds(theirs) / count,
@@ -165,10 +166,11 @@ def anyones_lightgbm(ds, dem, model):
 
 
 def downscaling(ds, dem):
-    month = ds[["t2m", "z"]].sel(time="2020-10").compute()
-    ours = seconds(lambda: month.fog.downscale(dem).compute(), 3) / (int(dem.count()) * 744) * 1e9
-    theirs = seconds(lambda: rivals.krige(month.t2m[0], dem), 3) / int(dem.count()) * 1e9
-    show("Downscaling a month", "PyKrige's C back end", ours, theirs)
+    for what, names in (("one variable", ["t2m"]), ("nine variables", list(rivals.KRIGED))):
+        month, count = ds[[*names, "z"]].sel(time="2020-10").compute(), int(dem.count()) / 1e9
+        ours = seconds(lambda m=month: m.fog.downscale(dem).compute(), 3) / count / 744
+        theirs = sum(seconds(lambda f=month[name][5]: rivals.krige(f, dem), 2) for name in names)
+        show(f"Downscaling a month, {what}", "PyKrige's C back end", ours, theirs / count)
 
 
 def the_papers_five(ds, dem, model):

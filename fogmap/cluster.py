@@ -13,7 +13,7 @@ LOOPBACK = "127.0.0.1"
 
 @contextmanager
 def connected(workers: int | None = None, scheduler: str | None = None) -> Iterator[Any]:
-    """Yields a client that all lazy work then runs on, or None to stay with this process's threads."""
+    """Yields the client that all lazy work then runs on, or None for this process's threads."""
     if workers is None and scheduler is None:
         yield None
         return

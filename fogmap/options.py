@@ -7,5 +7,6 @@ import numpy as np
 
 
 def listed(values: Any) -> list:
-    several = isinstance(values, Iterable) and not isinstance(values, str)
-    return np.ravel(list(values) if several and getattr(values, "ndim", 1) else values).tolist()
+    is_array = hasattr(values, "ndim")
+    several = isinstance(values, Iterable) and not isinstance(values, str) and not is_array
+    return np.ravel(list(values) if several else values).tolist()

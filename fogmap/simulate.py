@@ -219,7 +219,7 @@ class Simulation:
                     (GRAVITY * metres * land).astype("f4").reshape(shape),
                     {"units": UNITS["z"]},
                 )
-            grids.append(ds[sorted(ds)])
+            grids.append(ds[sorted(map(str, ds))])
         return grids[0], grids[1]
 
     def _observe(

@@ -12,7 +12,8 @@ from threadpoolctl import ThreadpoolController
 
 from fogmap import progress
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 _lock = threading.Lock()
 _limits: list[Any] = []
 

@@ -12,7 +12,9 @@ import typer
 def command(function: Callable[..., None]) -> Callable[..., None]:
     """A parameter whose type is a dataclass stands for that class's fields, as options."""
     declared = inspect.signature(function).parameters.values()
-    groups = {each.name: each.annotation for each in declared if is_dataclass(each.annotation)}
+    groups: dict[str, Any] = {
+        each.name: each.annotation for each in declared if is_dataclass(each.annotation)
+    }
 
     def run(**options: Any) -> None:
         from fogmap import progress

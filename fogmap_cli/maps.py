@@ -40,8 +40,8 @@ def map_(
         if client:
             typer.echo(cluster.describe(client))
         outcome = map_to(
-            cube, out, trained, dem, overwrite=overwrite, by=by, correction=correction, stations=obs,
-            members=members, min_coverage=min_coverage, hours=numbers(hours),
+            cube, out, trained, dem, overwrite=overwrite, by=by, correction=correction,
+            stations=obs, members=members, min_coverage=min_coverage, hours=numbers(hours),
         )  # fmt: skip
     typer.echo(f"Wrote {out}: {outcome.computed} pieces computed, {outcome.reused} already done.")
     if trained.skill:

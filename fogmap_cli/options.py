@@ -126,7 +126,7 @@ class Inputs(StationFiles):
         return open_dem(self.dem, self.resolution) if self.dem else None
 
     def for_training(self) -> tuple[Any, Any, Any]:
-        """Weather, observations and terrain. With no reanalysis, the weather is the stations' own."""
+        """Weather, observations and terrain. With no reanalysis, the stations give both."""
         obs = self.obs()
         return (self.cube(), obs, self.terrain()) if self.reanalysis else (obs, obs, None)
 

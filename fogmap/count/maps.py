@@ -218,7 +218,7 @@ class Count:
         name = "fog_days" if tally.hours is None else "fog_hours"
         # Not "days" or "hours": xarray and others would read those back as time spans.
         count = {"units": "1", "long_name": f"{name.replace('_', ' ')} in the {self.periods.by}"}
-        layers = {name: (0, count)}
+        layers: dict[str, tuple[int, dict]] = {name: (0, count)}
         if tally.intervals:
             for layer, side in enumerate(("lower", "upper"), 1):
                 bound = {"units": "1", "long_name": f"{side} end of the 80% interval of fog days"}
@@ -298,5 +298,6 @@ def _check_suited(model: Model, weather: xr.Dataset, correction: str, counts_day
         raise TooLittleData(observed.NO_HOURLY_STATION)
     if source.name != model.source.name:
         warn(
-            f"The model was fitted on {model.source}, but this is {source}. If they differ: {remedy}"
+            f"The model was fitted on {model.source}, but this is {source}. If that is another "
+            "source, the counts are biased until ds.fog.calibrate has been run."
         )

@@ -1,6 +1,7 @@
 """Downscaled weather as a result of its own."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -42,44 +43,47 @@ def downscale(
     given = dict.fromkeys(names, variogram) if isinstance(variogram, Variogram) else variogram or {}
     settings = Downscaling(neighbours, given)
 
-    # Variables go one by one, so that asking for one does not compute the rest.
-    parts = []
-    for name in names:
-        part = cube[[*with_companions([name], cube), *(["z"] if "z" in cube else [])]]
-        static = "time" not in cube[name].dims
-        if static:
-            part = (
-                part.drop_vars("time", errors="ignore").expand_dims(time=1).assign_coords(time=[0])
-            )
-        result, settings = _one(
-            part, name, dem, at, settings, std and is_kriged(name), name in given
-        )
-        parts.append(result.isel(time=0, drop=True) if static else result)
+    static = [name for name in names if "time" not in cube[name].dims]
+    changing, parts = [name for name in names if name not in static], []
+    if changing:
+        parts.append(_downscaled(cube.drop_vars(static), changing, dem, at, settings, std))
+    if static:
+        timeless = cube.drop_dims("time", errors="ignore").drop_vars("time", errors="ignore")
+        once = _downscaled(timeless.expand_dims(time=[0]), static, dem, at, settings, std)
+        parts.append(once.isel(time=0, drop=True))
     return xr.merge(parts, compat="override", join="exact", combine_attrs="override")
 
 
-def _one(
-    cube: xr.Dataset, name: str, dem: Any, at: Any, settings: Downscaling, std: bool, fixed: bool
-) -> tuple[xr.Dataset, Downscaling]:
-    sites = plan_sites(cube, [name], dem, at, settings)
+def _downscaled(
+    cube: xr.Dataset, names: list[str], dem: Any, at: Any, settings: Downscaling, std: bool
+) -> xr.Dataset:
+    sites, time = plan_sites(cube, names, dem, at, settings), cube.time.values
     assert sites.settings
-    if std and not fixed:
-        # The sill scales the standard deviation, so it is taken from the whole record.
-        spread = np.unique(np.linspace(0, cube.sizes["time"] - 1, SILL_STEPS).astype(int))
-        refitted = sites.settings.refitted(sites.weather.isel(time=spread), [name])
-        sites = plan_sites(cube, [name], dem, at, refitted)
-    time, step = cube.time.values, steps_in_a_chunk(sites, 1 + std)
-    parts = np.split(time, range(step, len(time), step))
-    spans = [Span(part, np.arange(len(part))) for part in parts]
-    values = map_tiles(sites, partial(_fields, name, std), spans, 1 + std, "downscale")
-
-    attrs = {k: v for k, v in cube[name].attrs.items() if not k.startswith(("GRIB_", "grid_"))}
-    layers = {name: (values[0], attrs)}
     if std:
-        described = {"long_name": f"kriging standard deviation of {name}"}
-        layers[f"{name}_std"] = (values[1], {"units": attrs.get("units", "1"), **described})
-    assert sites.settings
-    return sites.dataset(layers, time=time), sites.settings
+        # The sill scales the standard deviation, so it is taken from the whole record.
+        fitted = [name for name in names if is_kriged(name) and name not in settings.variograms]
+        spread = np.unique(np.linspace(0, len(time) - 1, SILL_STEPS).astype(int))
+        settings = sites.settings.refitted(sites.weather.isel(time=spread), fitted)
+        sites = plan_sites(cube, names, dem, at, settings)
+    step = steps_in_a_chunk(sites, 1 + std)
+    spans = [
+        Span(part, np.arange(len(part))) for part in np.split(time, range(step, len(time), step))
+    ]
+
+    # Variables share their blocks and so their weights, but asking for one computes no other.
+    layers = {}
+    for name in names:
+        with_std = std and is_kriged(name)
+        needed = replace(sites, weather=sites.weather[with_companions([name], names)])
+        values = map_tiles(
+            needed, partial(_fields, name, with_std), spans, 1 + with_std, "downscale"
+        )
+        attrs = {k: v for k, v in cube[name].attrs.items() if not k.startswith(("GRIB_", "grid_"))}
+        layers[name] = (values[0], attrs)
+        if with_std:
+            described = {"long_name": f"kriging standard deviation of {name}"}
+            layers[f"{name}_std"] = (values[1], {"units": attrs.get("units", "1"), **described})
+    return sites.dataset(layers, time=time)
 
 
 def _fields(name: str, std: bool, tile: Tile, span: Span, _: None) -> np.ndarray:

@@ -17,7 +17,7 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 
 from fogmap.downscale.local import Series, Tile
 from fogmap.downscale.sites import Block, Sites
-from fogmap.downscale.tiles import TILE
+from fogmap.downscale.tiles import TILE, gather
 from fogmap.read.reanalysis.field import Field
 
 MOST_VALUES_IN_A_CHUNK = 2**23
@@ -58,7 +58,7 @@ def map_tiles(
 
     # A cube straight from its files is read by window, which keeps a task's memory and the graph
     # small at any size. Any other is taken from its chunks.
-    sources = [] if context is None else [context]
+    sources: list[Any] = [] if context is None else [context]
     readers: list[Callable[[tuple[slice, ...]], Any]] = []
     for array in arrays.values():
         if isinstance(files := _wrapped_by(array), Field):
@@ -136,17 +136,24 @@ def _cut(chunk: Any, inside: tuple[slice, ...], outside: tuple[slice, ...]) -> t
     return np.asarray(chunk[inside]), outside
 
 
+def _assembled(pieces: list, positions: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A window from its pieces, with its hours at their `positions` and NaN in the gaps."""
+    if pieces[0][0].shape == shape:
+        return np.array(pieces[0][0], np.float32, order="C")
+    values = np.full(shape, np.nan, np.float32)
+    for piece, (hours, *space) in pieces:
+        values[positions[hours], *space] = piece
+    return values
+
+
 def _run(work: tuple, block: Block, timing: tuple, context: Any, *windows: list) -> np.ndarray:
     (job, layers, names), (span, positions) = work, timing
     assert block.window
-    series = {}
-    for name, pieces in zip(names, windows, strict=True):
-        shape = (*(cut.stop - cut.start for cut in block.window), len(span.time))
-        values = np.full(shape, np.nan, np.float32)
-        for piece, (hours, *space) in pieces:
-            values[*space, positions[hours]] = np.moveaxis(piece, 0, -1)
-        series[name] = Series(values.reshape(-1, len(span.time)))
-
+    shape = (len(span.time), *(cut.stop - cut.start for cut in block.window))
+    series = {
+        name: Series(_assembled(pieces, positions, shape).reshape(len(span.time), -1))
+        for name, pieces in zip(names, windows, strict=True)
+    }
     # Tiles are laid side by side, after one column of NaN, and then gathered into place at once.
     size = block.elevation.size
     packed = np.empty((layers, len(span.rows), 1 + size + TILE), np.float32)
@@ -154,4 +161,5 @@ def _run(work: tuple, block: Block, timing: tuple, context: Any, *windows: list)
     for tile in block.tiles(series):
         column[tile.index] = columns = range(used, used + len(tile.index))
         packed[..., used : columns.stop], used = job(tile, span, context), columns.stop
-    return packed.take(column.reshape(block.elevation.shape), axis=-1, mode="clip")
+    result = gather(packed.reshape(-1, packed.shape[-1]), column)
+    return result.reshape(layers, len(span.rows), *block.elevation.shape)

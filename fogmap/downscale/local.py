@@ -9,7 +9,7 @@ import numpy as np
 from fogmap.downscale import method
 from fogmap.downscale.grid import Grid
 from fogmap.downscale.method import Downscaling
-from fogmap.downscale.tiles import Places
+from fogmap.downscale.tiles import Places, gather
 from fogmap.downscale.variogram import Variogram
 from fogmap.downscale.weights import (
     Neighbours,
@@ -22,16 +22,25 @@ from fogmap.read.reanalysis import NO_CLOUD_BASE
 
 
 class Series:
-    """One variable over a window, as (cell, hour), and where it has data."""
+    """One variable over a window, and where it has data."""
 
-    def __init__(self, values: np.ndarray) -> None:
-        self.values = values
-        valid = np.isfinite(values)
-        self.ever_valid = valid.any(axis=1)
+    def __init__(self, by_hour: np.ndarray) -> None:
+        self.by_hour = by_hour  # (hour, cell)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """(cell, hour), which is how weights are applied fastest."""
+        return np.ascontiguousarray(self.by_hour.T)
+
+    @cached_property
+    def ever_valid(self) -> np.ndarray:
+        return np.isfinite(self.by_hour).any(axis=0)
+
+    @cached_property
+    def changed_hours(self) -> np.ndarray:
         # Hours with no data at all need no care: they come out as NaN.
-        self.changed_hours = np.flatnonzero(
-            (valid != self.ever_valid[:, None]).any(axis=0) & valid.any(axis=0)
-        )
+        valid = np.isfinite(self.by_hour)
+        return np.flatnonzero((valid != self.ever_valid).any(axis=1) & valid.any(axis=1))
 
     @cached_property
     def no_cloud_base(self) -> np.ndarray | None:
@@ -87,7 +96,7 @@ class Tile:
 
     def fields(self, hours: slice) -> dict[str, np.ndarray]:
         """Every variable, as (hour, place)."""
-        return {name: s.values[self.index, hours].T.copy() for name, s in self.series.items()}
+        return {name: gather(s.by_hour[hours], self.index) for name, s in self.series.items()}
 
     @cached_property
     def relative_height(self) -> np.ndarray:
@@ -140,7 +149,7 @@ class DownscaledTile(Tile):
         result = use(usual, hours)
         changed = series.changed_hours
         for hour in changed[(changed >= hours.start) & (changed < hours.stop)]:
-            valid = np.isfinite(series.values[:, hour])
+            valid = np.isfinite(series.by_hour[hour])
             if not valid[usual.index].all():
                 weights = self.stencil.weights(name, valid)
                 result[hour - hours.start] = use(weights, slice(hour, hour + 1))[0]

@@ -126,7 +126,9 @@ def _select(weather: xr.Dataset, names: Iterable[str], space: tuple[str, ...]) -
                 "Select one value of any other."
             )
         if variable.chunks is None:
-            variable = variable.chunk({"time": 744} if "time" in variable.dims else {})
+            # Naming the chunks saves dask from hashing every value.
+            chunks = {"time": 744} if "time" in variable.dims else {}
+            variable = variable.chunk(chunks, name=f"{name}-{uuid.uuid4().hex}")
         selected[name] = variable.set_dims({dim: weather.sizes[dim] for dim in ("time", *space)})
     return selected
 
@@ -196,7 +198,8 @@ def _raster(weather: xr.Dataset, dem: xr.DataArray, settings: Downscaling, large
 
     def outline(rows: slice, columns: slice) -> tuple[np.ndarray, np.ndarray]:
         axes = (np.linspace(axis[0], axis[-1], 9) for axis in (x[columns], y[rows]))
-        return to_degrees(*(values.ravel() for values in np.meshgrid(*axes)))
+        east, north = np.meshgrid(*axes)
+        return to_degrees(east.ravel(), north.ravel())
 
     middle = outline(*(slice(max(n // 2 - 1, 0), n // 2 + 1) for n in height.shape))
     cell_km = max(distance(*position(*middle)[[0, -1]]) / np.sqrt(2), 1e-6)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from fogmap.compiled import compiled
 from fogmap.downscale.ground import KM_PER_DEGREE
 
 TILE = 256
@@ -23,6 +25,16 @@ class Places:
 
     def __len__(self) -> int:
         return len(self.longitude)
+
+
+@compiled
+def gather(values: Any, columns: Any) -> Any:
+    """`values[:, columns]`, which NumPy does several times more slowly."""
+    out = np.empty((len(values), len(columns)), values.dtype)
+    for row in range(len(values)):
+        for i in range(len(columns)):
+            out[row, i] = values[row, np.uint64(columns[i])]
+    return out
 
 
 def cut_into_tiles(places: Places, index: np.ndarray) -> Iterator[np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from fogmap.compiled import bare
+from fogmap.compiled import bare, compiled
 from fogmap.downscale.grid import REACH, Grid
 from fogmap.downscale.ground import distance, position
 from fogmap.downscale.tiles import Places
@@ -73,10 +73,10 @@ def kriging_weights(
     on level ground, far above them, or where their own heights are not `surveyed`.
     """
     present = np.isfinite(near.km)
-    inverse = _inverse_systems(grid, near, variogram)
+    inverse, first, which = _inverse_systems(grid, near, variogram)
     target = np.where(present, variogram(np.where(present, near.km, 0)), 0)
     target = np.column_stack([target, np.ones(len(target))])
-    solution = np.einsum("pij,pj->pi", inverse, target)
+    solution = _products(inverse, which, target)
     weight, variance = solution[:, :-1], (solution * target).sum(axis=1)
     rise = trusted = np.zeros(len(weight))
 
@@ -91,7 +91,7 @@ def kriging_weights(
         if surveyed is not None:
             limit *= surveyed[near.index].all(axis=1)
         trusted = np.clip(rise, -limit, limit)
-        contrast = np.einsum("pij,pj->pi", inverse[:, :-1, :-1], relief)
+        contrast = np.einsum("pij,pj->pi", inverse[:, :-1, :-1], relief[first])[which]
         information = np.maximum(-(contrast * relief).sum(axis=1), 1e-12)
         weight = weight - contrast * (trusted / information)[:, None]
         variance = variance + trusted**2 / information
@@ -112,8 +112,8 @@ def bilinear_weights(grid: Grid, near: Neighbours, places: Places) -> Weights:
     return _weights(grid, Neighbours(index, km), weight, zero, zero * np.nan)
 
 
-def _inverse_systems(grid: Grid, near: Neighbours, variogram: Variogram) -> np.ndarray:
-    """Each place's inverted kriging matrix. Places with the same neighbours share the work."""
+def _inverse_systems(grid: Grid, near: Neighbours, variogram: Variogram) -> tuple[np.ndarray, ...]:
+    """The inverted matrix of each set of neighbours, a place with that set, and each's set."""
     sets = np.ascontiguousarray(np.where(np.isfinite(near.km), near.index, -1), np.int32)
     count = sets.shape[1]
     _, first, which = np.unique(sets.view(f"V{4 * count}").ravel(), True, True)
@@ -125,7 +125,18 @@ def _inverse_systems(grid: Grid, near: Neighbours, variogram: Variogram) -> np.n
     # A trace of measurement error makes two cells at one position count as their mean.
     matrix[:, range(count), range(count)] = np.where(present, -1e-9, 1)
     matrix[:, -1, -1] = ~present.any(axis=1)
-    return np.linalg.inv(matrix)[which]
+    return np.linalg.inv(matrix), first, which
+
+
+@compiled
+def _products(matrices: Any, which: Any, vectors: Any) -> Any:
+    """Each vector times its own symmetric matrix."""
+    out = np.zeros(vectors.shape)
+    for place in range(len(vectors)):
+        for i in range(vectors.shape[1]):
+            for j in range(vectors.shape[1]):
+                out[place, j] += matrices[which[place], i, j] * vectors[place, i]
+    return out
 
 
 def _weights(grid: Grid, near: Neighbours, weight: np.ndarray, *columns: np.ndarray) -> Weights:

@@ -89,7 +89,7 @@ def _inputs(name: str, base: str, variables: Collection[object]) -> tuple[str, .
         close = get_close_matches(base, [*QUANTITIES, *map(str, variables)], 1)
         hint = f" Did you mean '{close[0]}'?" if close else ""
         raise InputError(
-            f"The feature '{name}' is neither one of fogmap's nor a variable here ({present}).{hint}"
+            f"The feature '{name}' is not one of fogmap's, nor a variable ({present}).{hint}"
         )
     recipes = [tuple(recipe.split()) for recipe in QUANTITIES[base].recipes]
     for inputs in recipes:

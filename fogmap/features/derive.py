@@ -128,4 +128,4 @@ def _fill(out: np.ndarray, feature: Feature, values: np.ndarray, now: int) -> No
     else:
         length = feature.last - feature.first + 1
         divisor = np.float32(length if feature.operation == "mean" else 1)
-        window_sums(np.require(first, requirements="CW"), length, divisor, out)
+        window_sums(np.require(first, requirements=["C", "W"]), length, divisor, out)

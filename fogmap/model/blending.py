@@ -48,7 +48,7 @@ class Blending:
     def solve(
         self, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
     ) -> np.ndarray:
-        """What `apply` needs of one period: the stations' mean prediction, then a weight for each."""
+        """What `apply` needs of a period: the stations' mean prediction, then their weights."""
         known, level, residuals = self._residuals(positions, observed, predicted)
         weights = np.zeros(len(known))
         weights[known] = np.linalg.solve(self._among(positions[known]), residuals)

@@ -36,7 +36,9 @@ def forecast(obs: xr.Dataset, model: Model) -> pd.DataFrame:
         predicted = predict(recent, model).isel(station=0).compute()
         for lead in model.leads:
             valid = hours[-1] + lead * HOUR
-            hour = predicted.sel(time=valid, **({"lead": lead} if "lead" in predicted.dims else {}))
+            hour = predicted.sel(
+                {"time": valid} | ({"lead": lead} if "lead" in predicted.dims else {})
+            )
             if model.target.is_fog:
                 index, fog = hour.is_fog.item(), hour.fog_probability.item()
                 probabilities = [1 - fog, fog]

@@ -52,7 +52,7 @@ class Predictor:
     def answerable(self, x: np.ndarray, complete: np.ndarray) -> np.ndarray:
         answerable = complete.copy()
         if not self.needs_every_variable and not complete.all():
-            answerable = np.isfinite(x[list(self.current)]).any(axis=0)
+            answerable = np.logical_or.reduce([np.isfinite(x[i]) for i in self.current])
         for feature in self.required:
             answerable &= np.isfinite(x[feature])
         return answerable
@@ -96,7 +96,7 @@ class Predictor:
             at_most = weighted.cumsum(axis=0)
             median = (at_most < at_most[-1] / 2).sum(axis=0)
             chosen = median if self.picks_median else weighted.argmax(axis=0)
-        return chosen.astype(np.float32) + 0 * probabilities[0, 0]
+        return np.asarray(chosen, np.float32) + 0 * probabilities[0, 0]
 
     def fog_days(self, scores: np.ndarray, correction: str) -> np.ndarray:
         """What each day counts for (member, day, place), from scores (member, hour, place)."""
@@ -106,7 +106,7 @@ class Predictor:
     def fog_days_from(self, x: np.ndarray, answerable: np.ndarray, correction: str) -> np.ndarray:
         """The same from features, skipping the hours that cannot be their day's foggiest."""
         reached = answerable.any(axis=0)
-        whole = by_day(answerable | ~reached).all(axis=(1, 2))
+        whole = np.array(by_day(answerable | ~reached).all(axis=(1, 2)))
         all_trees = all(isinstance(member.classifier, Trees) for member in self.members)
         if not (self.target.is_fog and all_trees and x.shape[2] == TILE and reached.any()):
             whole[:] = False

@@ -65,9 +65,9 @@ class Skill:
         rival, rival_name = ("persistence",) * 2 if lead else ("baseline", "the no-model baseline")
         gain = 1 - self.value(score) / (self.value(score, method=rival) or np.nan)
         subject = (
-            f"its {'hindcasts' if self.hindcast else 'forecasts'} {lead} h ahead"
+            f"{'hindcasts' if self.hindcast else 'forecasts'} {lead} h ahead"
             if lead
-            else "its hourly probabilities"
+            else "hourly probabilities"
         )
         hourly = (
             f"{subject} have {gain:.0%} less error than {rival_name}"
@@ -79,7 +79,7 @@ class Skill:
         )
         if lead or np.isnan(error):
             return f"At {self.held_out}, {hourly}."
-        text = f"At {self.held_out}, the model's seasonal counts are off by {error:.1f} fog days (RMSE)"
+        text = f"At {self.held_out}, seasonal counts are off by {error:.1f} fog days (RMSE)"
         if error < baseline:
             text += f", against {baseline:.1f} for quoting the stations' mean; {hourly}."
         else:

@@ -45,7 +45,7 @@ class FogDefinition:
         return fog.astype("f4").where(visibility.notnull())
 
     def mist(self, obs: xr.Dataset) -> xr.DataArray:
-        """How near an hour came to fog: 1 at its limit, falling to 0 at five times that visibility."""
+        """How near an hour came to fog: 1 at its limit, and 0 from five times that visibility."""
         ratio = np.maximum(observed(obs, "visibility") / self.visibility, 1)
         misty = replace(self, visibility=MIST_REACH * self.visibility)(obs)
         return misty * (1 - np.log(ratio) / np.log(MIST_REACH)).clip(0)

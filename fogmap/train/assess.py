@@ -58,8 +58,8 @@ def assess(table: Table, held_out: str, trials: Iterable[tuple[Fold, Model, np.n
         for parts in zip(*(_tables(each, stations) for each in sums), strict=True)
     )
     frames = (
-        overall.drop(columns="all"), by_station, by_season,
-        _counts(table, methods), _reliability(table, methods["model"], scored), _confusion(table, sums),
+        overall.drop(columns="all"), by_station, by_season, _counts(table, methods),
+        _reliability(table, methods["model"], scored), _confusion(table, sums),
     )  # fmt: skip
     for frame in frames:
         frame.insert(0, "lead", table.lead)
@@ -167,9 +167,9 @@ def _count_scores(sums: np.ndarray) -> dict[str, np.ndarray]:
 
 def _tables(sums: Sums, stations: np.ndarray) -> Iterator[pd.DataFrame]:
     """Overall, by station and by season. Stations and periods are both resampled."""
-    random, used = np.random.default_rng(0), sums.values.any(axis=-1)
+    random, used = np.random.default_rng(0), np.array(sums.values.any(axis=-1))
 
-    def weights(present: np.ndarray) -> np.ndarray:
+    def weights(present: Any) -> np.ndarray:
         shares = (present + 1e-12) / (present + 1e-12).sum()
         return np.vstack([present, random.multinomial(present.sum(), shares, RESAMPLES)])
 

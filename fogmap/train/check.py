@@ -28,7 +28,8 @@ def check(
     if is_cube(weather):
         grid = Grid.of(weather)
         yield (
-            f"Weather: {weather.attrs['source']}, {_span(weather)}, {grid.shape[0]} x {grid.shape[1]} cells "
+            f"Weather: {weather.attrs['source']}, {_span(weather)}, "
+            f"{grid.shape[0]} x {grid.shape[1]} cells "
             f"of {max(grid.steps):g}°, with {', '.join(map(str, weather))}."
         )
     chosen = recipe.feature_set(weather.data_vars)
@@ -47,7 +48,10 @@ def check(
             if block.window
             for tile in block.tiles({})
         )
-        yield f"Terrain: {dem.shape[0]} x {dem.shape[1]} cells in {dem.rio.crs.to_string()[:40]}; {inside:,} of the {int(dem.count()):,} with a height lie within the cube."
+        yield (
+            f"Terrain: {dem.shape[0]} x {dem.shape[1]} cells in {dem.rio.crs.to_string()[:40]}; "
+            f"{inside:,} of the {int(dem.count()):,} with a height lie within the cube."
+        )
 
     offset = day_offset_of(obs, recipe.day_offset)
     days, wanted = chosen_days(weather, obs, offset, recipe)
@@ -67,7 +71,8 @@ def check(
     counted = ", ".join(
         f"{name} {n:,}" for name, n in zip(recipe.predicted.categories, cases, strict=True)
     )
-    yield f"Overlap: {kept.sum()} stations, {days[0]} to {days[-1]}, days cut at UTC{offset:+g}. Hours: {counted}."
+    yield f"Overlap: {kept.sum()} stations, {days[0]} to {days[-1]}, days cut at UTC{offset:+g}."
+    yield f"Hours: {counted}."
     if not kept.any() or recipe.predicted.is_fog and cases[1] < LEAST_FOG_HOURS:
         raise TooLittleData(
             f"Training needs stations with weather, and {LEAST_FOG_HOURS} hours of fog."

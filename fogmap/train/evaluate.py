@@ -90,7 +90,9 @@ def trials(table: Table, recipe: Recipe, folds: Folds) -> Iterator[tuple[Fold, M
         else:  # Classes need no correction, and so no inner folds.
             model = Model(table.chosen.names, (learn(training, recipe).predictor,))
         # Blending needs the model's counts at the other stations too.
-        wanted = table.hourly(fold.test.any(axis=1))[:, None] & (table.labelled | table.complete)
+        wanted = table.hourly(fold.test).any(axis=1, keepdims=True) & (
+            table.labelled | table.complete
+        )
         yield fold, model, probabilities_at(model.predictors[0], table, wanted)
 
 
@@ -108,7 +110,7 @@ def _overlap(model: Model, table: Table, folds: Folds) -> str:
     if model.stations is None or model.period is None:
         return "stations that the classifier may have been trained on"
     scored = np.any([fold.test for fold in folds.each], axis=0)
-    first, last = map(np.datetime64, model.period)
+    first, last = np.array(model.period, "M8[D]")
     seen_days = ((table.days >= first) & (table.days <= last))[scored.any(axis=1)].any()
     seen_stations = np.isin(
         table.points.station.values[scored.any(axis=0)], model.stations.station

@@ -24,9 +24,24 @@ OBSERVED = (
 )  # fmt: skip
 OF_PAPERS = {
     "fog": PAPER,
-    "visibility": ("wind_direction", "wind_speed", "temperature", "dew_point", "pressure", "visibility"),
-    "weather": ("temperature", "sp", "msl", "relative_humidity", "wind_direction", "wind_speed", "dew_point"),
-}  # fmt: skip
+    "visibility": (
+        "wind_direction",
+        "wind_speed",
+        "temperature",
+        "dew_point",
+        "pressure",
+        "visibility",
+    ),
+    "weather": (
+        "temperature",
+        "sp",
+        "msl",
+        "relative_humidity",
+        "wind_direction",
+        "wind_speed",
+        "dew_point",
+    ),
+}
 
 
 def default_features(

@@ -155,7 +155,8 @@ def _corrected(
         pairs = zip(predictor.members, scores, strict=True)
         members = tuple(replace(m, calibration=Calibration.fit(s, table.fog)) for m, s in pairs)
         predictor = replace(predictor, members=members)
-    intervals, blend = {}, Blending()
+    intervals: dict[str, Intervals] = {}
+    blend = Blending()
     if predictor.members[0].calibration.daily:
         intervals, blend = _errors(table, predictor.fog_days(scores, correction).mean(axis=0))
 

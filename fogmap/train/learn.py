@@ -52,7 +52,8 @@ def learn(table: Table, recipe: Recipe) -> Learned:
         label = classes.searchsorted(y[kept])
         if recipe.learns_from_mist:
             kept, label, weight = _with_near_misses(kept, label, weight, table.mist.ravel()[rows])
-        sample, fill = x[:, rows[kept]], ()
+        sample = x[:, rows[kept]]
+        fill: tuple[tuple[int, float], ...] = ()
         if takes_missing(estimator) and recipe.resampling in ("none", "class_weight"):
             _blank_context(sample, table, random)
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,8 @@ class Table:
         return np.isfinite(self.label)
 
     @cached_property
-    def labelled_days(self) -> np.ndarray:
+    def labelled_days(self) -> Any:
+        """(day, station)"""
         return by_day(self.labelled).any(axis=1)
 
     @cached_property
@@ -74,16 +76,12 @@ class Table:
     def only(self, days: np.ndarray, stations: np.ndarray) -> "Table":
         """The same, with every observation outside these days and stations forgotten."""
         kept = self.hourly(days)[:, None] & stations
-        return replace(
-            self,
-            **{
-                k: np.where(kept, getattr(self, k), np.nan)
-                for k in ("label", "fog", "mist", "label_at_issue")
-            },
-        )
+        observations = ("label", "fog", "mist", "label_at_issue")
+        fewer: dict[str, Any] = {k: np.where(kept, getattr(self, k), np.nan) for k in observations}
+        return replace(self, **fewer)
 
     def scarce_classes(self, rows: np.ndarray) -> tuple[str, ...]:
-        """A note, if some classes come too seldom among these rows for their scores to mean much."""
+        """A note, if a class is too rare among these rows for its scores to mean much."""
         names = self.target.categories
         cases = np.bincount(self.label[rows].astype(int), minlength=len(names))
         few = [f"{name} ({n})" for name, n in zip(names, cases, strict=True) if n < FEW_CASES]
@@ -199,7 +197,7 @@ def chosen_days(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The run of days to work on, and which of them are in the chosen years and seasons."""
     covered = [local_days(data.time.values, offset) for data in (weather, obs)]
-    days = np.intersect1d(*covered)
+    days = np.intersect1d(covered[0], covered[1])
     wanted = np.ones(len(days), bool)
     if recipe.years is not None:
         wanted &= np.isin(year_of(days), listed(recipe.years))

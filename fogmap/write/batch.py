@@ -104,10 +104,10 @@ def map_to(
 def _change(old: dict, new: dict, inputs: Inputs) -> str | None:
     """Why work done for `old` must not become part of `new`. More hours at an end are no reason."""
     if old.get("settings") != new["settings"]:
-        return "was made with another model, terrain, grid or options"
+        return "the model, terrain, grid or options have changed"
     for start, was in old["periods"].items():
         if start not in new["periods"]:
-            return f"holds the period from {start}, which this input does not"
+            return f"this input lacks its period from {start}"
         if inputs.of_weather(*was["hours"]) != was["weather"]:
             return f"the weather has changed for the period from {start}"
         if was["stations"] not in ("", new["periods"][start]["stations"]):
@@ -123,8 +123,7 @@ def _begin(destination: Destination, record: dict, inputs: Inputs, overwrite: bo
     begun = json.loads(claim) if claim.startswith("{") and claim.endswith("}") else {}
     change = _change(begun, record, inputs)
     if change and any(destination.filesystem.glob(f"{destination.work}/*.npy")):
-        unfinished = f"has unfinished work in {destination.url(destination.work)}, and {change.replace('was made', 'that was made')}"
-        destination.check_replaceable(overwrite, unfinished)
+        destination.check_replaceable(overwrite, f"is partly done, and {change}")
     if not destination.is_local:  # There, nothing shows whether the other run is still alive.
         destination.check_replaceable(overwrite, "has been begun by another run")
     destination.put(f"{destination.work}/claim", token.encode())
@@ -152,14 +151,14 @@ class _Pieces:
         values, name = replace(self.count, spans=spans).values(), f"save-{uuid.uuid4().hex}"
         # Block by block, so that a block's weights serve all its periods.
         keys = sorted(missing, key=lambda key: key[::-1])
-        graph = {
+        graph: dict[Any, Task] = {
             (name, n): Task(
                 (name, n), _save, TaskRef((values.name, 0, *key)), self.destination, self.paths[key]
             )
             for n, key in enumerate(keys)
         }
         saving = da.Array(
-            HighLevelGraph.from_collections(name, graph, [values]),
+            HighLevelGraph.from_collections(name, graph, [values]),  # type: ignore[list-item]
             name,
             ((1,) * len(keys),),
             dtype=bool,
@@ -167,7 +166,8 @@ class _Pieces:
         progress.compute(saving, label="Mapping")
         if self._missing():
             raise OutputError(
-                f"The workers' files are not in {self.destination.work} here. Write to a path that all machines share."
+                f"The workers' files are not in {self.destination.work} here. "
+                "Write to a path that all machines share."
             )
         return len(missing)
 

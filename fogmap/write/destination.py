@@ -58,7 +58,8 @@ class Destination:
     def check_replaceable(self, overwrite: bool, reason: str = "already exists") -> None:
         if not self.is_local:
             raise OutputError(
-                f"{self} {reason}, and an object store cannot replace it safely. Write to a new path."
+                f"{self} {reason}, and an object store cannot replace it safely. "
+                "Write to a new path."
             )
         if not overwrite:
             raise OutputError(
@@ -92,9 +93,13 @@ class Destination:
         (work / "lock").touch()
         # The system lifts this lock when its process dies, however it dies.
         stack.enter_context(FileLock(work / "lock", timeout=0))
-        stack.callback(lambda: [*work.glob("*")] == [work / "lock"] and shutil.rmtree(work))
+        stack.callback(self._remove_if_idle)
         if (work / "old").exists() and not Path(self.path).exists():
             (work / "old").rename(self.path)  # The last run died between its two renames.
+
+    def _remove_if_idle(self) -> None:
+        if [path.name for path in Path(self.work).iterdir()] == ["lock"]:
+            shutil.rmtree(self.work, ignore_errors=True)
 
     def put(self, path: str, content: bytes) -> None:
         """Write a file whole or not at all, as an object store does by itself."""
@@ -119,7 +124,8 @@ class Destination:
             # Two runs with one token write the same bytes, so they cannot spoil each other.
             if self.claim(token) != token:
                 raise OutputError(
-                    f"Another run has begun {self}. If it has died, delete that and {self.url(self.work)}."
+                    f"Another run has begun {self}. "
+                    f"If it has died, delete that and {self.url(self.work)}."
                 )
             yield self.path
         else:

@@ -37,7 +37,7 @@ def of_settings(count: Count) -> str:
 
 
 class Inputs:
-    """The values of the weather, hour by hour. They are what counts, not the files' names or dates."""
+    """The weather's values, hour by hour. They are what counts, not the files' names or dates."""
 
     def __init__(self, count: Count) -> None:
         self.count = count
@@ -56,7 +56,11 @@ class Inputs:
     def record(self, period: int) -> dict[str, Any]:
         """What a period reads: its own hours and those either side, and the stations' counts."""
         rows = self._rows(*self.count.spans[period].time[[0, -1]])
-        hours = [str(self.time[rows.start]), str(self.time[rows.stop - 1]), bool(rows.start == 0)]
+        hours: list[Any] = [
+            str(self.time[rows.start]),
+            str(self.time[rows.stop - 1]),
+            bool(rows.start == 0),
+        ]
         return {
             "hours": hours,
             "weather": self.of_weather(*hours),

@@ -78,15 +78,7 @@ def write_store(
         lazy = {
             str(name): variable.data for name, variable in ds.data_vars.items() if variable.chunks
         }
-        targets = [
-            zarr.Array(
-                zarr.AsyncArray(
-                    zarr.open_array(memory, path=name, zarr_format=2).metadata,
-                    zarr.storage.StorePath(store, name),
-                )
-            )
-            for name in lazy
-        ]
+        targets: Any = [_array(memory, store, name) for name in lazy]
         if lazy:
             writing = da.store(list(lazy.values()), targets, lock=False, compute=False)
             progress.compute(writing, label="Writing")
@@ -94,6 +86,14 @@ def write_store(
             destination.filesystem.makedirs(posixpath.dirname(f"{folder}/{key}"), exist_ok=True)
             destination.filesystem.pipe_file(f"{folder}/{key}", held[key].to_bytes())
     write_layer_file(destination)
+
+
+def _array(described_in: Any, store: Any, name: str) -> Any:
+    """An array that writes its chunks to `store`, though its metadata is not there yet."""
+    import zarr
+
+    metadata: Any = zarr.open_array(described_in, path=name, zarr_format=2).metadata
+    return zarr.Array(zarr.AsyncArray(metadata, zarr.storage.StorePath(store, name)))
 
 
 def write_layer_file(destination: Destination) -> None:

@@ -83,7 +83,8 @@ def test_evaluate_compare_and_stations(run, folder):
 
 def test_forecast(run):
     run(
-        f"train {STATIONS} --only-stations S09 --seasons SON --target visibility --lead 1-2 --out ahead.model"
+        f"train {STATIONS} --only-stations S09 --seasons SON "
+        "--target visibility --lead 1-2 --out ahead.model"
     )
     first, second, *_ = json.loads(run(f"forecast --model ahead.model {STATIONS} --json"))
     assert (first["time"], second["time"]) == ("2020-12-02T00:00:00Z", "2020-12-02T01:00:00Z")
