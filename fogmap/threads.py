@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import dask
 from dask.system import CPU_COUNT
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from fogmap import progress
 
@@ -24,6 +24,15 @@ def inner_threads() -> int:
 
 
 @contextmanager
+def _blas() -> Iterator[None]:
+    """The right to set the limit of BLAS. threadpoolctl heeds only the thread that last had it."""
+    with _lock:
+        OpenBLASController.clear_controlling_thread(force=True)
+        yield
+        OpenBLASController.clear_controlling_thread()
+
+
+@contextmanager
 def limited() -> Iterator[None]:
     """Hold the numerical libraries to `inner_threads`.
 
@@ -33,7 +42,7 @@ def limited() -> Iterator[None]:
     import joblib
 
     threads, pools = inner_threads(), ThreadpoolController()
-    with _lock:
+    with _blas():
         _limits.append(None if _limits else pools.select(user_api="blas").limit(limits=threads))
     try:
         with (
@@ -42,7 +51,7 @@ def limited() -> Iterator[None]:
         ):
             yield
     finally:
-        with _lock:
+        with _blas():
             if first := _limits.pop():
                 first.restore_original_limits()
 
