@@ -3,6 +3,14 @@
 import subprocess
 import sys
 
-for name in sys.argv[1:] or ["speed", "reading", "batch", "skill", "forecasts", "dutch_run"]:
+for name in sys.argv[1:] or [
+    "speed",
+    "tour",
+    "reading",
+    "batch",
+    "skill",
+    "forecasts",
+    "dutch_run",
+]:
     print(f"\n== {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -18,7 +18,8 @@ import fsspec
 import numpy as np
 import pandas as pd
 
-from fogmap.errors import FogmapError, ModelError, OutputError
+from fogmap.atomic import put
+from fogmap.errors import FogmapError, ModelError
 from fogmap.model import estimator_storage
 
 FORMAT = 1
@@ -27,14 +28,7 @@ T = TypeVar("T")
 
 
 def save(model: Any, path: str | PathLike) -> None:
-    content = _archive(model)
-    filesystem, name = fsspec.url_to_fs(str(path))
-    try:
-        filesystem.makedirs(filesystem._parent(name), exist_ok=True)
-        with filesystem.transaction:  # A failed write leaves the old file as it was.
-            filesystem.pipe_file(name, content)
-    except OSError as error:
-        raise OutputError(f"The model cannot be written to {path}: {error}") from error
+    put(path, _archive(model))
 
 
 def encode(value: Any) -> tuple[Any, dict[str, bytes]]:

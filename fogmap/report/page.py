@@ -11,6 +11,7 @@ from pathlib import Path
 import xarray as xr
 
 from fogmap import climate
+from fogmap.atomic import replacing
 from fogmap.downscale.sites import is_cube
 from fogmap.downscale.source import as_weather
 from fogmap.errors import FogmapWarning, InputError, OutputError
@@ -21,7 +22,6 @@ from fogmap.report import sections
 from fogmap.report.explanations import explanations
 from fogmap.train.compare import Comparison
 from fogmap.train.groups import station_groups
-from fogmap.write.atomic import replacing
 from fogmap.write.layers import is_simulated
 
 

@@ -19,7 +19,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 
 from fogmap import progress
-from fogmap.count.maps import Count
+from fogmap.count.plan import Count
 from fogmap.downscale.graph import Span
 from fogmap.errors import InputError, OutputError
 from fogmap.write import fingerprints

@@ -6,7 +6,6 @@ metadata goes last: until then, nothing opens it.
 
 import json
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -18,6 +17,7 @@ import fsspec
 from filelock import FileLock, Timeout
 from fsspec.implementations.local import LocalFileSystem
 
+from fogmap.atomic import put
 from fogmap.errors import OutputError
 
 MARK = "fogmap_format"
@@ -102,14 +102,7 @@ class Destination:
             shutil.rmtree(self.work, ignore_errors=True)
 
     def put(self, path: str, content: bytes) -> None:
-        """Write a file whole or not at all, as an object store does by itself."""
-        temporary = f"{path}.{uuid.uuid4().hex}" if self.is_local else path
-        try:
-            self.filesystem.pipe_file(temporary, content)
-            if self.is_local:
-                Path(temporary).replace(path)
-        except OSError as error:
-            raise OutputError(f"{self.url(path)} cannot be written: {error}") from error
+        put(self.url(path), content)
 
     def claim(self, token: str) -> str:
         """Record what is being written here, unless something is on record. Returns the record."""

@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 
 from fogmap import progress
-from fogmap.count.maps import Count
+from fogmap.count.plan import Count
 from fogmap.downscale.grid import Grid
 from fogmap.model import storage
 

@@ -9,9 +9,9 @@ import numpy as np
 import xarray as xr
 
 from fogmap import progress
+from fogmap.atomic import replacing
 from fogmap.count.climatology import count_name
 from fogmap.errors import OutputError
-from fogmap.write.atomic import replacing
 from fogmap.write.layers import ANNUAL, LABELS, flat_layers, periods_of, quantity, years_text
 from fogmap.write.qgis import style_file
 from fogmap.write.raster import Raster

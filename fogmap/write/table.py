@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from fogmap.atomic import replacing
 from fogmap.errors import OutputError
-from fogmap.write.atomic import replacing
 
 # Where a spreadsheet would start a formula. Many split cells at semicolons or tabs, not commas.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])")

@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import fsspec
+
 from fogmap.errors import OutputError
 
 
@@ -26,5 +28,18 @@ def replacing(path: str | PathLike, *, overwrite: bool = True) -> Iterator[Path]
         with TemporaryDirectory(".partial", ".fogmap-", final.parent) as scratch:
             yield Path(scratch, final.name)
             Path(scratch, final.name).replace(final)
+    except OSError as error:
+        raise OutputError(f"{path} cannot be written: {error}") from error
+
+
+def put(path: str | PathLike, content: bytes) -> None:
+    """Write a file on a disk or in an object store, where that is whole or nothing by itself."""
+    filesystem, name = fsspec.url_to_fs(str(path))
+    if "file" in filesystem.protocol:
+        with replacing(name) as temporary:
+            temporary.write_bytes(content)
+        return
+    try:
+        filesystem.pipe_file(name, content)
     except OSError as error:
         raise OutputError(f"{path} cannot be written: {error}") from error
