@@ -1,12 +1,19 @@
-"""Options that take one value or several."""
+"""Small help with options."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from fogmap.errors import InputError
+
 
 def listed(values: Any) -> list:
     is_array = hasattr(values, "ndim")
     several = isinstance(values, Iterable) and not isinstance(values, str) and not is_array
     return np.ravel(list(values) if several else values).tolist()
+
+
+def check_names(given: Iterable[str], known: list[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f"There is no option {', '.join(unknown)}. There are: {', '.join(known)}.")

@@ -12,7 +12,15 @@ def option(text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, show_default=False)
 
 
-Report = Annotated[Path | None, option("Also write an HTML report here.")]
+def _html(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise typer.BadParameter("its name must end in .html.")
+    return path
+
+
+Report = Annotated[
+    Path | None, typer.Option(help="Also write an HTML report here.", callback=_html)
+]
 Overwrite = Annotated[bool, option("Replace existing output.", "--overwrite")]
 
 

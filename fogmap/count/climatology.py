@@ -42,10 +42,8 @@ def climatology(maps: xr.Dataset, years: int | Iterable[int] | slice | None = No
     mean.years_used.attrs = {"long_name": "number of years in the mean", **linked}
     if "applicable" in mean:
         mean["applicable"] = mean.applicable.copy(data=np.floor(mean.applicable + 0.5).data)
-    if "blended" in maps:
-        # A period that has no count anywhere, such as a first winter, is in no mean.
-        in_mean = counted.any([dim for dim in counted.dims if dim not in maps.blended.dims])
-        mean["blended"] = (maps.blended | ~in_mean).all("year") & in_mean.any("year")
+    if "blended" in maps.coords:
+        mean.coords["blended"] = maps.blended.variable.any("year")
     mean = mean.assign_attrs(maps.attrs, years=maps.year.values.tolist())
     return _with_interval(mean, maps, maps.attrs.get("by", ""), ["year"])
 

@@ -11,6 +11,7 @@ from fogmap.count.periods import (
 )
 from fogmap.count.plan import Count
 from fogmap.errors import InputError
+from fogmap.options import check_names
 
 
 def fog_days(
@@ -38,6 +39,7 @@ def fog_days(
     `day_offset` can be given.
     """
     if model is None and "station" in ds.coords:
+        check_names(of_observations, ["definition", "day_offset"])
         return observed.observed_fog_days(ds, by, min_coverage=min_coverage, **of_observations)
     if of_observations:
         raise InputError(f"{', '.join(of_observations)}: no such option with a model.")

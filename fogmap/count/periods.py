@@ -21,8 +21,8 @@ def day_offset_of(data: xr.Dataset, given: float | None = None) -> float:
         if np.isnan(longitude).all():
             raise InputError("With no longitudes, the local day is unknown. Pass day_offset=.")
         offset = np.round(np.angle(np.nanmean(np.exp(1j * longitude)), deg=True) / 15)
-    if not -12 <= offset <= 14:
-        raise InputError(f"day_offset is hours from UTC, from -12 to 14, not {offset}.")
+    if isinstance(offset, str) or not -12 <= offset <= 14:
+        raise InputError(f"day_offset is hours from UTC, from -12 to 14, not {offset!r}.")
     return float(offset) + 0.0
 
 

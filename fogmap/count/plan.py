@@ -135,7 +135,7 @@ class Count:
         used = inside & ~rare
         if not used.any():
             raise TooLittleData("None of the stations can be blended in: map without stations=.")
-        counts = self.periods.totals(daily_highest(hourly[:, used]), days)
+        counts = self.periods.totals(daily_highest(hourly[:, used]), days, self.tally.min_coverage)
         counts[[not len(span.time) for span in self.spans]] = np.nan
         if np.isnan(counts).all():
             warn("The stations have no complete period in common with the map, so none is blended.")
@@ -199,7 +199,8 @@ class Count:
         if self.station_counts is not None:
             blended = np.isfinite(self.station_counts).any(axis=1)
         described = {"long_name": "whether observed counts were blended in"}
-        maps["blended"] = (tuple(axes), self.periods.unstack(blended), described)
+        # A coordinate, so that masking or clipping a map leaves it be.
+        maps.coords["blended"] = (tuple(axes), self.periods.unstack(blended), described)
         if tally.intervals:
             # Means over years and annual sums need errors of their own, and see only the maps.
             kept = {

@@ -9,7 +9,7 @@ import xarray as xr
 from fogmap.downscale.grid import Grid
 from fogmap.downscale.terrain import CoarseTerrain
 from fogmap.downscale.variogram import Variogram, fit_variogram
-from fogmap.errors import InputError
+from fogmap.errors import InputError, warn
 
 BILINEAR = {"lcc", "mcc", "hcc", "tcc", "cbh", "lsm"}
 WITHOUT_DRIFT = {"u10", "v10", "ws10", "wind_speed", "msl"}
@@ -27,6 +27,7 @@ class Downscaling:
     neighbours: int = 16
     variograms: Mapping[str, Variogram] = field(default_factory=dict)
     terrain: CoarseTerrain | None = None
+    level: bool = False  # Whether there was no terrain, so that heights were ignored.
 
     def __post_init__(self) -> None:
         if not 1 <= self.neighbours <= MOST_NEIGHBOURS:
@@ -36,7 +37,11 @@ class Downscaling:
         self, cube: xr.Dataset, names: Iterable[str], dem: xr.DataArray | None
     ) -> "Downscaling":
         """These settings for this cube, with variograms fitted where there are none yet."""
-        settings = replace(self, terrain=CoarseTerrain.of(cube, dem, self.terrain))
+        terrain = CoarseTerrain.of(cube, dem, self.terrain)
+        if self.level and terrain:
+            warn("The model was fitted with no terrain, so it ignores heights. Refit it with dem=.")
+            terrain = None
+        settings = replace(self, terrain=terrain, level=terrain is None)
         lacking = [name for name in names if is_kriged(name) and name not in self.variograms]
         # The first steps lie in one chunk or two, so the sample is cheap whatever the record.
         return settings.refitted(cube.isel(time=slice(SAMPLE_STEPS)), lacking)

@@ -11,7 +11,7 @@ from fogmap.errors import InputError
 POSITION = ("longitude", "latitude", "elevation")
 
 
-def as_points(at: Any, dem: xr.DataArray | None) -> xr.Dataset:
+def as_points(at: Any, dem: xr.DataArray | None, needs_positions: bool = False) -> xr.Dataset:
     """Coordinates along `station`. A point with no elevation takes the DEM's, if it has one."""
     if hasattr(at, "geometry") and not isinstance(at, xr.Dataset):
         at = _from_geometry(at)
@@ -27,6 +27,10 @@ def as_points(at: Any, dem: xr.DataArray | None) -> xr.Dataset:
         name: np.array(np.broadcast_to(at[name].values if name in known else np.nan, count), float)
         for name in POSITION
     }
+    if needs_positions and np.isnan(columns["longitude"] + columns["latitude"]).all():
+        raise InputError(
+            "The stations have no position: give longitude and latitude, or locations."
+        )
     if dem is not None:
         unknown = np.isnan(columns["elevation"])
         heights = _sample(dem, columns["longitude"], columns["latitude"])

@@ -111,7 +111,7 @@ def plan_sites(
     with_terrain = selected.assign(z=weather.z) if "z" in weather else selected
     settings = (settings or Downscaling()).completed(with_terrain, names, dem)
     if at is not None:
-        return _points(selected, as_points(at, dem), settings)
+        return _points(selected, as_points(at, dem, needs_positions=True), settings)
     assert dem is not None
     return _raster(selected, dem, settings, large_blocks)
 

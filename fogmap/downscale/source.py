@@ -5,6 +5,7 @@ import xarray as xr
 
 from fogmap.errors import InputError
 from fogmap.read.reanalysis import standardise
+from fogmap.read.stations.standard import standardise_stations
 
 HOUR = np.timedelta64(1, "h")
 
@@ -13,9 +14,8 @@ def as_weather(ds: xr.Dataset, *, hourly: bool = True) -> xr.Dataset:
     """`ds` under fogmap's names and units, in order of time."""
     if not isinstance(ds, xr.Dataset):
         raise InputError(f"Expected an xarray Dataset, but got {type(ds).__name__}.")
-    if "station" in ds.coords and "station" not in ds.dims:
-        ds = ds.expand_dims("station")
-    weather = ds if "station" in ds.dims else standardise(ds)
+    at_stations = "station" in ds.coords or "station" in ds.dims
+    weather = standardise_stations(ds) if at_stations else standardise(ds)
     if "time" in weather.coords and "time" not in weather.dims:
         weather = weather.expand_dims("time")
     if "time" in weather.dims:

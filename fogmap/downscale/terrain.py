@@ -9,6 +9,7 @@ from pyproj import Transformer
 from scipy import ndimage
 
 from fogmap.downscale.grid import Grid
+from fogmap.errors import InputError
 
 GRAVITY = 9.80665
 # A reanalysis's terrain is smoother than the means of its cells.
@@ -31,10 +32,12 @@ class CoarseTerrain:
         if "z" in cube:
             z = cube.z.isel(time=0, missing_dims="ignore").transpose("latitude", "longitude")
             height = z.values / GRAVITY
+            if dem is not None:
+                _check_geopotential(height, _smoothed(dem, grid, 10_000))
         else:
             height = known._on(grid) if known else np.full(grid.shape, np.nan)
             if dem is not None:
-                height = np.where(np.isnan(height), _smoothed(dem, grid), height)
+                height = np.where(np.isnan(height), _smoothed(dem, grid, MOST_SAMPLES), height)
         surveyed = np.isfinite(height)
         if not surveyed.any():
             return None
@@ -58,8 +61,19 @@ class CoarseTerrain:
         )
 
 
-def _smoothed(dem: xr.DataArray, grid: Grid) -> np.ndarray:
-    stride = int(np.ceil(np.sqrt(dem.size / MOST_SAMPLES)))
+def _check_geopotential(height: np.ndarray, from_dem: np.ndarray) -> None:
+    """A `z` that is really in metres would put the cube ten times too low, and cool every hill."""
+    both = np.isfinite(height + from_dem)
+    ours, theirs = height[both].sum(), from_dem[both].sum()
+    if both.sum() >= 9 and theirs > 50 * both.sum() and 0.08 < ours / theirs < 0.125:
+        raise InputError(
+            "The cube's z, read as geopotential, is a tenth as high as the DEM. If it is in "
+            "metres, set its 'units' attribute to 'm'."
+        )
+
+
+def _smoothed(dem: xr.DataArray, grid: Grid, samples: int) -> np.ndarray:
+    stride = int(np.ceil(np.sqrt(dem.size / samples)))
     sample = dem[::stride, ::stride]
     to_degrees = Transformer.from_crs(dem.rio.crs, 4326, always_xy=True)
     longitude, latitude = to_degrees.transform(*np.meshgrid(sample.x, sample.y))

@@ -7,6 +7,7 @@ import xarray as xr
 
 from fogmap.errors import InputError, ModelError
 from fogmap.features.derive import FeatureSet
+from fogmap.features.quantities import PLAUSIBLE_VARIABLES
 from fogmap.model.classifiers.convert import convert
 from fogmap.model.classifiers.libraries import kind_of, read_as_zero
 from fogmap.model.classifiers.native import takes_missing
@@ -30,9 +31,10 @@ def adopt(model: Any, weather: xr.Dataset) -> tuple[Model, FeatureSet]:
         ) from error
     if not chosen.variables:
         raise ModelError("None of the model's features depends on the weather.")
+    check_values(weather, chosen.variables)
     if not isinstance(model, Model):
-        model = _wrap(model, chosen)
-        _check_units(model, chosen)
+        estimator, model = model, _wrap(model, chosen)
+        _check_units(estimator, model, chosen)
     return model, chosen
 
 
@@ -40,6 +42,20 @@ def current_features(chosen: FeatureSet) -> tuple[int, ...]:
     """The features that show whether an hour has any weather of its own."""
     weather = [i for i, feature in enumerate(chosen.features) if feature.variables]
     return tuple([i for i in weather if not chosen.features[i].needs_other_hours] or weather)
+
+
+def check_values(weather: xr.Dataset, variables: list[str]) -> None:
+    """A unit that is absent or wrong shows in the values. Chunked ones are not read for this."""
+    for name in PLAUSIBLE_VARIABLES.keys() & variables:
+        if not weather[name].chunks:
+            sample = weather[name].isel(time=slice(24), missing_dims="ignore").values
+            low, high = PLAUSIBLE_VARIABLES[name]
+            known = sample[np.isfinite(sample)]
+            if len(known) and not low - 0.01 <= known.mean() <= high + 0.01:
+                raise InputError(
+                    f"{name} averages {known.mean():.4g}, but should lie from {low:g} to {high:g}. "
+                    "Give it the right 'units' attribute."
+                )
 
 
 def booster_texts(estimators: dict[str, Any], lead: int) -> dict[str, str]:
@@ -78,12 +94,16 @@ def _wrap(estimator: Any, chosen: FeatureSet) -> Model:
         labels = list(range(max(estimator.num_model_per_iteration(), 2)))
     else:
         labels = list(estimator.classes_)
-    categories = tuple(map(str, labels))
-    target = Target("classes", categories, tuple(i for i, c in enumerate(categories) if c == "fog"))
-    if labels in ([0, 1], [-1, 1]) or categories[1:] == ("fog",):
-        target = Target.named("fog")
+    categories, classes = tuple(map(str, labels)), tuple(range(len(labels)))
+    target = Target("classes", categories)
+    if labels in ([0, 1], [-1, 1]) or (len(labels) == 2 and "fog" in categories):
+        target, classes = Target.named("fog"), (1, 0) if categories[0] == "fog" else (0, 1)
+    if getattr(getattr(estimator, "booster_", estimator), "pandas_categorical", None):
+        raise ModelError(
+            "The classifier was fitted on pandas categories, but features are numbers."
+        )
     classifier = convert(estimator, len(chosen.names), chosen.names)
-    member = Member(type(estimator).__name__, classifier, tuple(range(len(labels))))
+    member = Member(type(estimator).__name__, classifier, classes)
     required = _required(estimator, len(chosen.names))
     predictor = Predictor(target, (member,), required, current_features(chosen))
     return Model(chosen.names, (predictor,), boosters=booster_texts({member.name: estimator}, 0))
@@ -96,17 +116,20 @@ def _required(estimator: Any, count: int) -> tuple[int, ...]:
     return () if takes_missing(estimator) else tuple(range(count))
 
 
-def _check_units(model: Model, chosen: FeatureSet) -> None:
-    """A tree's thresholds lie among its training values, so they give its units away."""
+def _check_units(estimator: Any, model: Model, chosen: FeatureSet) -> None:
+    """Trees' thresholds, and a scaler's or imputer's means, give the units of training away."""
     classifier = model.predictors[0].members[0].classifier
-    if not isinstance(classifier, Trees):
-        return
+    first = estimator.steps[0][1] if hasattr(estimator, "steps") else None
+    means = getattr(first, "mean_", getattr(first, "statistics_", None))
     for index, feature in enumerate(chosen.features):
-        cuts = np.concatenate([forest.thresholds(index) for forest in classifier.forests])
+        if isinstance(classifier, Trees):
+            seen = np.concatenate([forest.thresholds(index) for forest in classifier.forests])
+        else:
+            seen = np.array([] if means is None or not np.any(means) else [means[index]], float)
         low, high = feature.plausible
-        if len(cuts) and np.mean((cuts < low) | (cuts > high)) > 0.5:
+        if len(seen) and np.mean((seen < low) | (seen > high)) > 0.5:
             raise ModelError(
-                f"The classifier splits '{feature.name}' near {np.median(cuts):.4g}, but fogmap's "
+                f"The classifier knows '{feature.name}' near {np.median(seen):.4g}, but fogmap's "
                 f"values lie from {low:g} to {high:g}: it was trained in other units (Celsius for "
                 "kelvin, say). Train it on ds.fog.features(...)."
             )

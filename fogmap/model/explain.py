@@ -91,6 +91,8 @@ def _contributions(
             found = trees.predict(x.T, pred_contrib=True, num_threads=inner_threads())
             shares[:] = member.scaling.slope * np.transpose(found).reshape(shares.shape)
             shares[:, -1] += member.scaling.intercept
+    if member.classes == (1, 0):  # The classifier scores the absence of fog.
+        shares = -shares
     result = np.full((len(shares), *values.shape), np.nan, np.float32)
     result[:, :, answerable] = shares
     return result

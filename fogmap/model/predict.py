@@ -61,6 +61,8 @@ def predict(
         result = result.transpose(..., "category")
     if any(model.leads) and is_cube(weather):
         result.attrs["comment"] = "From a reanalysis, this is a hindcast."
+    if model.day_offset is not None:
+        result.attrs["day_offset"] = model.day_offset
     return result.assign_attrs(model=model.description)
 
 

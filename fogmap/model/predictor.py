@@ -69,7 +69,7 @@ class Predictor:
                 break
             probability = member.classifier.probability(member.filled(rows))
             if self.target.is_fog:
-                out[:] = probability
+                out[:] = probability if member.classes == (0, 1) else 1 - probability
             else:
                 out[list(member.classes)] = with_both_classes(probability)
         if not wanted.all():
@@ -107,7 +107,9 @@ class Predictor:
         """The same from features, skipping the hours that cannot be their day's foggiest."""
         reached = answerable.any(axis=0)
         whole = np.array(by_day(answerable | ~reached).all(axis=(1, 2)))
-        all_trees = all(isinstance(member.classifier, Trees) for member in self.members)
+        all_trees = all(
+            isinstance(m.classifier, Trees) and m.classes == (0, 1) for m in self.members
+        )
         if not (self.target.is_fog and all_trees and x.shape[2] == TILE and reached.any()):
             whole[:] = False
         days = np.empty((len(self.members), len(whole), x.shape[2]), np.float32)

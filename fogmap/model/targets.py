@@ -91,6 +91,8 @@ class Target:
             visibility = observed(obs, "visibility")
             classes = xr.concat([visibility > edge for edge in self.bounds], "edge").sum("edge")
             return classes.where(visibility.notnull())
+        if self.name != "weather":
+            raise InputError(f"No report says which of these classes it is: {self.categories}.")
         weather = observed(obs, "present_weather")
         # Snow outranks rain, and rain outranks fog, as the WMO's higher code numbers do.
         rain_or_fog = xr.where(_reports(weather, RAIN), 2, _reports(weather, FOG))

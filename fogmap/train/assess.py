@@ -46,10 +46,7 @@ def assess(table: Table, held_out: str, trials: Iterable[tuple[Fold, Model, np.n
         [f.hour for f in methods.values() if f.hour is not None]
     ).all(axis=0)
     if not scored.any():
-        raise TooLittleData(
-            "No held-out hour can be scored. A forecast needs reports as far apart as its lead: "
-            "with 3-hourly reports, use a lead of 3, 6 or 9."
-        )
+        raise TooLittleData("No held-out hour has both an observation and a prediction.")
 
     sums = [*_hourly_sums(table, methods, scored), *_count_sums(table, methods)]
     stations = table.points.station.values.astype(str)

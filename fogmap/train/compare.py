@@ -59,7 +59,7 @@ def compare(
     `test_share` of the record. Precision, recall, F-score and ROC-AUC are means over the classes.
     The name "default" stands for fogmap's own recipe, with its own features and number of rows.
     """
-    recipe = Recipe(**options, max_rows=max_rows)
+    recipe = Recipe.of(**options, max_rows=max_rows)
     if len(recipe.leads) > 1 or seeds < 1:
         raise InputError("compare takes one lead, and at least one seed.")
     named = by_name(DEFAULTS[recipe.target] if classifiers is None else classifiers)

@@ -53,7 +53,7 @@ def evaluate(
         model, _ = trained = adopt(model, weather)
         own = {"lead": model.leads, "day_offset": model.day_offset, "definition": model.definition}
         options = own | {"seasons": model.seasons} | options
-    recipe = Recipe(**options)
+    recipe = Recipe.of(**options)
     share = test_share if test_share is not None or test_years is not None else recipe.test_share
 
     skills = []
@@ -113,7 +113,8 @@ def _overlap(model: Model, table: Table, folds: Folds) -> str:
     first, last = np.array(model.period, "M8[D]")
     seen_days = ((table.days >= first) & (table.days <= last))[scored.any(axis=1)].any()
     seen_stations = np.isin(
-        table.points.station.values[scored.any(axis=0)], model.stations.station
+        table.points.station.values[scored.any(axis=0)].astype(str),
+        model.stations.station.astype(str),
     ).any()
     return {
         (False, False): "stations and years that the model has not seen",

@@ -53,7 +53,14 @@ def fit(
     One pass of cross-validation sets the bias correction and measures the skill. The further
     options are the fields of `fogmap.train.recipe.Recipe`.
     """
-    recipe = Recipe(target, classifier, preset, lead, day_offset, **options)
+    recipe = Recipe.of(
+        target=target,
+        classifier=classifier,
+        preset=preset,
+        lead=lead,
+        day_offset=day_offset,
+        **options,
+    )
     models = [_scored(table, *train(table, recipe)) for table in tables(ds, obs, dem, recipe)]
     return _joined(models, has_lead_dimension=np.ndim(lead) > 0)
 
@@ -74,8 +81,14 @@ def calibrate(
     model, chosen = adopt(model, as_weather(ds))
     if not model.target.foggy:
         raise ModelError(f"None of the model's classes is fog: {model.target.categories}.")
-    recipe = Recipe(
-        **{"lead": model.leads, "definition": model.definition, "seasons": model.seasons} | options
+    recipe = Recipe.of(
+        **{
+            "lead": model.leads,
+            "day_offset": model.day_offset,
+            "definition": model.definition,
+            "seasons": model.seasons,
+        }
+        | options
     )
     models = []
     for predictor, table in zip(
@@ -96,7 +109,8 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
     """A model for one lead time, with the folds and out-of-fold probabilities that corrected it."""
     if table.target.is_fog:
         _check_enough_fog(table)
-    folds = plan_folds(table, test_share=recipe.test_share)
+    # A model of half a short record would be too unlike the model of all of it to correct that.
+    folds = plan_folds(table, test_share=recipe.test_share, short_record_blocks=4)
 
     def work(fold: Fold | None) -> Any:
         if fold is None:

@@ -11,7 +11,6 @@ from fogmap.options import listed
 from fogmap.train.table import Table
 
 STATION_GROUPS = 3
-SHORT_RECORD_BLOCKS = 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ def plan_folds(
     test_share: float | None = None,
     test_stations: np.ndarray | None = None,
     train_stations: np.ndarray | None = None,
+    short_record_blocks: int = 2,
 ) -> Folds:
     """Hold out stations and times together, since other stations saw the same foggy nights.
 
@@ -46,7 +46,9 @@ def plan_folds(
         groups = [test_stations]
         if not (stations & ~test_stations).any():
             raise TooLittleData("test_stations leaves no station to train on.")
-    blocks, times = _time_blocks(table.days, days, 2 if count > 1 else 4, test_years, test_share)
+    blocks, times = _time_blocks(
+        table.days, days, 2 if count > 1 else 4, test_years, test_share, short_record_blocks
+    )
 
     if train_stations is not None:
         others = [~train_stations & (k == 0) for k in range(len(blocks))]
@@ -70,7 +72,12 @@ def folds_in_time(table: Table, count: int, test_share: float | None = None) -> 
 
 
 def _time_blocks(
-    days: np.ndarray, used: np.ndarray, count: int, test_years: object, test_share: float | None
+    days: np.ndarray,
+    used: np.ndarray,
+    count: int,
+    test_years: object,
+    test_share: float | None,
+    short_record_blocks: int = 2,
 ) -> tuple[list[np.ndarray], str]:
     if test_years is not None or test_share is not None:
         if test_share is None:
@@ -85,12 +92,11 @@ def _time_blocks(
         return [block], name
 
     months = days.astype("M8[M]").astype(int)
-    # Years here start in December, so that no winter is cut in two. A short record is cut into
-    # more blocks: a model of half of it would be too unlike the model of all of it.
+    # Years here start in December, so that no winter is cut in two.
     for name, unit, least_days, blocks in (
         ("years", (months + 1) // 12, 60, count),
-        ("months", months, 14, max(count, SHORT_RECORD_BLOCKS)),
-        ("days", days.astype(int) // 3, 1, max(count, SHORT_RECORD_BLOCKS)),
+        ("months", months, 14, max(count, short_record_blocks)),
+        ("days", days.astype(int) // 3, 1, max(count, short_record_blocks)),
     ):
         units, which = np.unique(unit, return_inverse=True)
         sizes = np.bincount(which, used, len(units))

@@ -107,8 +107,9 @@ def _frequencies(
 ) -> np.ndarray:
     """(class, ...): how often each class comes in an element's group, among those `known`."""
     group = np.broadcast_to(group, label.shape)
-    counts = np.zeros((classes, group.max() + 1))
-    np.add.at(counts, (label[known].astype(int), group[known]), 1)
+    size = group.max() + 1
+    pairs = label[known].astype(int) * size + group[known]
+    counts = np.bincount(pairs, minlength=classes * size).reshape(classes, size).astype(float)
     counts += (
         counts.sum(axis=1, keepdims=True) / max(counts.sum(), 1) * 1e-6 + 1e-12
     )  # For empty groups.

@@ -1,7 +1,7 @@
 """Every choice that goes into training."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from fogmap.count.periods import SEASONS
@@ -10,7 +10,7 @@ from fogmap.errors import InputError
 from fogmap.features.derive import FeatureSet
 from fogmap.model.classifiers.libraries import kind_of
 from fogmap.model.targets import FogDefinition, Target
-from fogmap.options import listed
+from fogmap.options import check_names, listed
 from fogmap.threads import inner_threads
 from fogmap.train import classifiers
 from fogmap.train.feature_sets import check_features, default_features
@@ -42,11 +42,18 @@ class Recipe:
     max_rows: int | None = 200_000
     seed: int = 0
 
+    @classmethod
+    def of(cls, **options: Any) -> "Recipe":
+        check_names(options, [field.name for field in fields(cls)])
+        return cls(**options)
+
     def __post_init__(self) -> None:
         self.predicted  # noqa: B018  (It checks the target.)
+        if not isinstance(self.definition, FogDefinition):
+            raise InputError(f"definition must be a fogmap.FogDefinition, not {self.definition!r}.")
         if self.preset not in (None, "paper"):
             raise InputError(f"preset must be 'paper' or None, not {self.preset!r}.")
-        if not self.leads or not set(self.leads) <= set(range(LONGEST_LEAD + 1)):
+        if not listed(self.lead) or not set(listed(self.lead)) <= set(range(LONGEST_LEAD + 1)):
             raise InputError(f"lead is whole hours from 0 to {LONGEST_LEAD}, not {self.lead!r}.")
         if 0 in self.leads and len(self.leads) > 1:
             raise InputError(
@@ -75,7 +82,7 @@ class Recipe:
 
     @property
     def leads(self) -> list[int]:
-        return sorted(set(listed(self.lead)))
+        return sorted(map(int, set(listed(self.lead))))
 
     @property
     def correction(self) -> str:
@@ -130,6 +137,10 @@ def _seeded(estimator: Any, seed: int) -> Any:
     return estimator.set_params(**chosen)
 
 
+def _classifies(estimator: Any) -> bool:
+    return any(hasattr(estimator, method) for method in ("predict_proba", "decision_function"))
+
+
 def by_name(given: Any) -> dict[str, Any]:
     """One classifier or name, a list of them or a mapping, as a mapping."""
     if isinstance(given, Mapping):
@@ -138,7 +149,7 @@ def by_name(given: Any) -> dict[str, Any]:
         given = classifiers.ENSEMBLE
     named: dict[str, Any] = {}
     for each in given if isinstance(given, list | tuple) else [given]:
-        if not isinstance(each, str) and (isinstance(each, type) or not hasattr(each, "fit")):
+        if not isinstance(each, str) and (isinstance(each, type) or not _classifies(each)):
             raise InputError(
                 f"classifier must be a name or a scikit-learn classifier, not {each!r}."
             )

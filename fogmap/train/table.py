@@ -16,11 +16,12 @@ from fogmap.downscale.ground import position
 from fogmap.downscale.method import Downscaling
 from fogmap.downscale.points import as_points
 from fogmap.downscale.sites import is_cube, plan_sites
-from fogmap.downscale.source import as_weather
+from fogmap.downscale.source import HOUR, as_weather
 from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.features.catalogue import find
 from fogmap.features.dataset import delayed_by, feature_array
 from fogmap.features.derive import FeatureSet
+from fogmap.model.adopt import check_values
 from fogmap.model.calibration import by_day, daily_highest
 from fogmap.model.model import Model, Source
 from fogmap.model.targets import Target
@@ -112,6 +113,7 @@ def tables(
     offset = day_offset_of(obs, recipe.day_offset)
     obs = _chosen_stations(obs, recipe)
     chosen = model[1] if model else recipe.feature_set(weather.data_vars)
+    check_values(weather, chosen.variables)
     target = model[0].target if model else recipe.predicted
     days, wanted = chosen_days(weather, obs, offset, recipe)
 
@@ -131,6 +133,15 @@ def tables(
     points, notes = as_points(sites.coords.to_dataset(), None), None
 
     for lead in recipe.leads:
+        at_issue = in_whole_days(labels.assign_coords(time=labels.time + lead * HOUR), days, offset)
+        if (
+            lead
+            and np.isfinite(at_issue + label).sum() < LEAST_AVAILABILITY * np.isfinite(label).sum()
+        ):
+            raise TooLittleData(
+                f"Few reports lie {lead} h apart, as a forecast at that lead needs. With 3-hourly "
+                "reports, use leads of 3, 6 or 9."
+            )
         lazy = feature_array(delayed_by(sites, lead), with_height, hours_of(days, offset))
         (values,) = progress.compute(lazy, label="Weather at the stations")
         x, complete = values[:-2], values[-1] == 1
@@ -151,13 +162,14 @@ def tables(
                 )
             if (rare := kept & reports_rarely(fog) & np.isfinite(fog).any(axis=0)).any():
                 notes.append(f"{NOT_HOURLY}: {', '.join(map(str, points.station.values[rare]))}.")
+            if sites.settings and sites.settings.level:
+                notes.append("The cube has no z and no DEM was given, so heights are ignored.")
             for note in notes:
                 warn(note)
             share = np.isfinite(x).mean(axis=(1, 2), where=usable & np.isfinite(label))
             columns = _available(
                 chosen, share, automatic=not model and recipe.features is None, fixed=bool(model)
             )
-        at_issue = labels.assign_coords(time=labels.time + np.timedelta64(lead, "h"))
         yield Table(
             target,
             FeatureSet(tuple(chosen.features[i] for i in columns)),
@@ -166,7 +178,7 @@ def tables(
             np.where(usable, label, np.nan)[:, kept],
             np.where(usable, fog, np.nan)[:, kept],
             mist[:, kept],
-            in_whole_days(at_issue, days, offset)[:, kept],
+            at_issue[:, kept],
             lead,
             days,
             offset,
@@ -200,7 +212,9 @@ def chosen_days(
     days = np.intersect1d(covered[0], covered[1])
     wanted = np.ones(len(days), bool)
     if recipe.years is not None:
-        wanted &= np.isin(year_of(days), listed(recipe.years))
+        # Chosen seasons are whole ones: a winter belongs to the year of its January.
+        months = days.astype("M8[M]") + (recipe.seasons is not None)
+        wanted &= np.isin(year_of(months), listed(recipe.years))
     if recipe.seasons is not None:
         wanted &= np.isin(np.array(SEASONS)[season_of(days)], listed(recipe.seasons))
     if not wanted.any():

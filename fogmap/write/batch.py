@@ -69,7 +69,7 @@ def map_to(
         record = {"settings": fingerprints.of_settings(count), "periods": periods}
         before = json.loads(old.get(RECORD, "{}")) if old else {}
         if before == record:
-            write_layer_file(destination)
+            write_layer_file(destination, overwrite)
             destination.clear_work()
             return Outcome(0, total, open_maps(path))
         if old is not None:
@@ -96,7 +96,7 @@ def map_to(
             to_geotiff(maps, path, overwrite=overwrite)
             destination.clear_work()
         else:
-            write_store(maps, destination, json.dumps(record))
+            write_store(maps, destination, json.dumps(record), overwrite)
             maps = open_maps(path)
     return Outcome(computed, total - computed, maps)
 

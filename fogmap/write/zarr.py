@@ -10,7 +10,7 @@ import xarray as xr
 from dask.base import tokenize
 
 from fogmap import progress
-from fogmap.errors import InputError, OutputError
+from fogmap.errors import InputError, OutputError, warn
 from fogmap.write.destination import MARK, Destination
 from fogmap.write.layers import with_flat_layers
 from fogmap.write.qgis import layer_file
@@ -30,7 +30,7 @@ def to_zarr(
     with destination.held():
         if destination.finished() is not None:
             destination.check_replaceable(overwrite)
-        write_store(ds, destination, tokenize(ds), compressor)
+        write_store(ds, destination, tokenize(ds), overwrite, compressor)
 
 
 def open_maps(path: str | PathLike) -> xr.Dataset:
@@ -48,7 +48,7 @@ def open_maps(path: str | PathLike) -> xr.Dataset:
 
 
 def write_store(
-    ds: xr.Dataset, destination: Destination, token: str, compressor: Any = None
+    ds: xr.Dataset, destination: Destination, token: str, overwrite: bool, compressor: Any = None
 ) -> None:
     import numcodecs
     import zarr
@@ -68,6 +68,7 @@ def write_store(
     held: dict[str, Any] = {}
     memory = zarr.storage.MemoryStore(held)
     ds.to_zarr(memory, zarr_format=2, consolidated=True, compute=False, encoding=encoding)
+    restyle = overwrite or _is_ours(destination)
     with destination.staging(token) as folder:
         url = destination.url(folder)
         store = (
@@ -85,7 +86,7 @@ def write_store(
         for key in sorted(held, key=lambda key: (key == ".zmetadata", key == ".zgroup")):
             destination.filesystem.makedirs(posixpath.dirname(f"{folder}/{key}"), exist_ok=True)
             destination.filesystem.pipe_file(f"{folder}/{key}", held[key].to_bytes())
-    write_layer_file(destination)
+    write_layer_file(destination, restyle)
 
 
 def _array(described_in: Any, store: Any, name: str) -> Any:
@@ -96,11 +97,26 @@ def _array(described_in: Any, store: Any, name: str) -> Any:
     return zarr.Array(zarr.AsyncArray(metadata, zarr.storage.StorePath(store, name)))
 
 
-def write_layer_file(destination: Destination) -> None:
+def write_layer_file(destination: Destination, replace: bool) -> None:
+    path, text = _layer_file(destination)
+    if text and (replace or not destination.filesystem.exists(path)):
+        destination.put(path, text)
+    elif text and destination.filesystem.cat_file(path) != text:
+        warn(f"{path} differs from fogmap's own, and is kept. Delete it to get a new one.")
+
+
+def _layer_file(destination: Destination) -> tuple[str, bytes]:
     destination.filesystem.invalidate_cache()
-    if text := layer_file(xr.open_zarr(str(destination)), destination.name):
-        stem = destination.path.removesuffix(".zarr")
-        destination.put(f"{stem}.qlr", text.encode())
+    text = layer_file(xr.open_zarr(str(destination)), destination.name) or ""
+    return f"{destination.path.removesuffix('.zarr')}.qlr", text.encode()
+
+
+def _is_ours(destination: Destination) -> bool:
+    """Whether the layer file of the store that is here now has not been restyled."""
+    if destination.finished() is None:
+        return False
+    path, text = _layer_file(destination)
+    return destination.filesystem.exists(path) and destination.filesystem.cat_file(path) == text
 
 
 def _evenly_chunked(ds: xr.Dataset) -> xr.Dataset:

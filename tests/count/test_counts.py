@@ -185,3 +185,25 @@ def test_intervals_hold_four_in_five_and_narrow_only_as_far_as_places_allow():
 def test_a_model_of_one_season_maps_no_other(cube, model, obs):
     counts = cube.fog.fog_days(replace(model, seasons=("SON",)), at=obs).fog_days
     assert counts.notnull().all("station").values.tolist() == [[False, False, False, True]]
+
+
+def test_stations_are_converted_by_their_units_or_refused(obs):
+    in_km = obs.assign(visibility=(obs.visibility / 1000).assign_attrs(units="km"))
+    xr.testing.assert_equal(in_km.fog.fog_days(), obs.fog.fog_days())
+    with pytest.raises(fogmap.FogmapError, match="visibility is never over 30 m"):
+        in_km.drop_attrs().fog.fog_days()
+
+
+@pytest.mark.parametrize(("name", "factor", "shift"), [("z", 9.80665, 0), ("t2m", 1, 273.15)])
+def test_a_cube_in_unstated_units_is_refused(cube, model, dem, name, factor, shift):
+    with pytest.raises(fogmap.FogmapError, match="'units' attribute"):
+        cube.assign({name: (cube[name] / factor - shift).drop_attrs()}).fog.fog_days(model, dem=dem)
+
+
+def test_a_model_fitted_without_terrain_gains_no_lapse_rate(cube, obs, dem, quick):
+    cube = cube.drop_vars("z").sel(time=slice("2020-08-29", None))
+    with pytest.warns(fogmap.FogmapWarning, match="heights are ignored"):
+        model = cube.fog.fit(obs, classifier=quick)
+    with pytest.warns(fogmap.FogmapWarning, match="ignores heights"):
+        with_dem = cube.fog.fog_days(model, dem=dem, at=obs)
+    np.testing.assert_array_equal(with_dem.fog_days, cube.fog.fog_days(model, at=obs).fog_days)

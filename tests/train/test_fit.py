@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -134,6 +136,9 @@ def test_too_little_data_says_what_is_needed(autumn, obs, change, message):
     "options",
     [
         {"target": "mist"},
+        {"neighbors": 8},
+        {"definition": 500},
+        {"day_offset": "9"},
         {"classifier": "magic"},
         {"lead": -1},
         {"seasons": "winter"},
@@ -161,3 +166,14 @@ def test_calibrating_anyones_classifier(cube, obs):
         assert cube.fog.fog_days(
             model, at=obs, correction=correction
         ).fog_days.mean().values == pytest.approx(seen, rel=0.03)
+
+
+def test_calibrating_keeps_the_day_and_takes_text_labels(cube, obs, model):
+    assert cube.fog.calibrate(replace(model, day_offset=0), obs).day_offset == 0
+    x = cube.fog.features(["dewpoint_depression"], at=obs).to_dataframe()[["dewpoint_depression"]]
+    fog = (obs.visibility < 1000).T.values.ravel()
+    counts = [
+        cube.fog.fog_days(cube.fog.calibrate(LogisticRegression().fit(x, y), obs), at=obs).fog_days
+        for y in (fog, np.where(fog, "fog", "no fog"))
+    ]
+    np.testing.assert_allclose(*counts, rtol=1e-2)

@@ -155,3 +155,8 @@ def test_seeds_spread_only_what_is_random(airport):
         test_share=0.7,
     ).ranking
     assert ranking.roc_auc_std["logistic"] == 0 < ranking.roc_auc_std["random_forest"]
+
+
+def test_a_lead_that_the_reports_cannot_verify_is_refused(airport):
+    with pytest.raises(fogmap.FogmapError, match="Few reports lie 1 h apart"):
+        airport.where(airport.time.dt.hour % 3 == 0).fog.fit(target="weather", lead=[1, 3])

@@ -102,6 +102,7 @@ def test_the_command_survives_being_killed_again_and_again(files, single_threade
     assert sorted(path.name for path in tmp_path.iterdir()) == ["fog.qlr", "fog.zarr"]
 
 
+@pytest.mark.filterwarnings("error:.*is kept")
 @pytest.mark.parametrize("blend", [False, True])
 def test_later_months_redo_only_the_join(cube, model, dem, obs, tmp_path, blend):
     out, options = tmp_path / "fog.zarr", {"by": "month", "stations": obs if blend else None}

@@ -87,3 +87,20 @@ def test_a_death_between_the_two_renames_loses_nothing(maps, store):
     with pytest.raises(fogmap.FogmapError, match="already exists"):
         maps.fog.to_zarr(store)
     xr.testing.assert_equal(fogmap.open_maps(store).fog_days, maps.fog_days)
+
+
+def test_masked_clipped_and_averaged_maps_can_be_written(maps, tmp_path):
+    changed = [maps.where(maps.applicable == 1), maps.rio.clip_box(126.3, 35.1, 126.6, 35.4)]
+    for number, each in enumerate([*changed, maps.mean("year", keep_attrs=True)]):
+        each.fog.to_zarr(tmp_path / f"{number}.zarr")
+        np.testing.assert_allclose(
+            xr.open_zarr(tmp_path / f"{number}.zarr").fog_days_SON,
+            each.fog_days.sel(season="SON").squeeze(),
+        )
+
+
+def test_a_restyled_layer_file_is_kept(maps, tmp_path):
+    (tmp_path / "fog.qlr").write_text("my colours")
+    with pytest.warns(fogmap.FogmapWarning, match="is kept"):
+        maps.fog.to_zarr(tmp_path / "fog.zarr")
+    assert (tmp_path / "fog.qlr").read_text() == "my colours"
