@@ -40,7 +40,7 @@ def main(keep=None):
         timed("train", *inputs, "--out", out / "fog.model")
         timed("map", *inputs, "--model", out / "fog.model", "--out", out / "fog.zarr")
         figure = fogmap.open_maps(out / "fog.zarr").fog.plot(stations=dutch()[2])
-        figure.savefig(out / "netherlands.png", dpi=110)
+        figure.savefig(out / "netherlands.png", dpi=110, bbox_inches="tight")
 
 
 if __name__ == "__main__":

@@ -34,8 +34,12 @@ Job = Callable[[Tile, Span, Any], np.ndarray]
 
 
 def steps_in_a_chunk(sites: Sites, layers: int) -> int:
-    places = int(np.prod([max(sizes) for sizes in sites.chunks]))
-    return int(np.clip(MOST_VALUES_IN_A_CHUNK // (layers * places), 24, 8784))
+    """As many as keep both what a task reads and what it returns small."""
+    returned = layers * np.prod([max(sizes) for sizes in sites.chunks])
+    windows = [block.window for block in sites.blocks if block.window]
+    cells = max((np.prod([cut.stop - cut.start for cut in each]) for each in windows), default=1)
+    largest = max(returned, cells * len(sites.weather.data_vars))
+    return int(np.clip(MOST_VALUES_IN_A_CHUNK // largest, 24, 8784))
 
 
 def map_tiles(
@@ -139,7 +143,7 @@ def _cut(chunk: Any, inside: tuple[slice, ...], outside: tuple[slice, ...]) -> t
 def _assembled(pieces: list, positions: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A window from its pieces, with its hours at their `positions` and NaN in the gaps."""
     if pieces[0][0].shape == shape:
-        return np.array(pieces[0][0], np.float32, order="C")
+        return np.require(pieces[0][0], np.float32, ["C", "W"])
     values = np.full(shape, np.nan, np.float32)
     for piece, (hours, *space) in pieces:
         values[positions[hours], *space] = piece
