@@ -34,7 +34,7 @@ REGION = Simulation("2018-11-29", "2020-12-01", resolution=1 / 120)
 
 def show(what, against, ours, theirs, unit="ns a cell-hour"):
     print(
-        f"{what:<34}{against:<34}{ours:8.1f} against {theirs:8.0f} {unit}: "
+        f"{what:<37}{against:<34}{ours:8.1f} against {theirs:8.0f} {unit}: "
         f"{theirs / ours:5.1f} times",
         flush=True,
     )

@@ -6,6 +6,7 @@ Run it with the Python that QGIS uses:
 """
 
 import sys
+from pathlib import Path
 
 from qgis import core
 from qgis.PyQt.QtCore import QRectF
@@ -54,6 +55,7 @@ def render(layer_file: str, picture: str, period: str = "annual") -> None:
 
     settings = core.QgsLayoutExporter.ImageExportSettings()
     settings.dpi = 130
+    Path(picture).unlink(missing_ok=True)  # QGIS leaves an existing picture as it is.
     core.QgsLayoutExporter(layout).exportToImage(picture, settings)
 
 

@@ -9,6 +9,8 @@ from typing import Any
 from fogmap.errors import FogmapError, InputError
 
 LOOPBACK = "127.0.0.1"
+# dask has its workers hand freed memory straight back, and every tile then pays to map it again.
+KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**26, "MALLOC_MMAP_THRESHOLD_": 2**24}
 
 
 @contextmanager
@@ -20,6 +22,7 @@ def connected(workers: int | None = None, scheduler: str | None = None) -> Itera
     if workers is not None and (scheduler is not None or workers < 1):
         raise InputError("Give either --workers, of 1 or more, or --scheduler.")
 
+    import dask
     from distributed import Client, KilledWorker
 
     local = {
@@ -31,7 +34,9 @@ def connected(workers: int | None = None, scheduler: str | None = None) -> Itera
         "silence_logs": logging.CRITICAL,
     }
     try:
-        client = Client(scheduler, timeout=20) if scheduler else Client(**local)
+        setting = "distributed.nanny.pre-spawn-environ"
+        with dask.config.set({setting: dask.config.get(setting) | KEEP_FREED_MEMORY}):
+            client = Client(scheduler, timeout=20) if scheduler else Client(**local)
     except (OSError, ValueError) as error:
         raise FogmapError(f"No dask scheduler answers at {scheduler}: {error}") from error
     with client:

@@ -47,8 +47,7 @@ def learn(table: Table, recipe: Recipe) -> Learned:
         share = _shares(y, recipe.max_rows, by_class=weighted or _balances(recipe))
         if weighted and target.is_fog and "dewpoint_depression" in names:
             share = _favouring_humid(share, x[names.index("dewpoint_depression"), rows])
-        kept = np.flatnonzero(random.random(len(y)) < share)
-        weight = 1 / share[kept]
+        kept, weight = _draw(y, share, random)
         label = classes.searchsorted(y[kept])
         if recipe.learns_from_mist:
             kept, label, weight = _with_near_misses(kept, label, weight, table.mist.ravel()[rows])
@@ -109,6 +108,24 @@ def _shares(y: np.ndarray, limit: int | None, by_class: bool) -> np.ndarray:
     # The largest number that each class may keep, given that the smaller ones keep all.
     each = ((limit - (ordered.cumsum() - ordered)) / np.arange(len(cases), 0, -1)).max()
     return np.minimum(each / cases[y], 1)
+
+
+def _draw(
+    y: np.ndarray, share: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows drawn by their shares, with the weights that undo it.
+
+    A class that comes out very rare is filled up, if need be with repeats, since grid searches and
+    samplers split it further.
+    """
+    kept = np.flatnonzero(random.random(len(y)) < share)
+    weight = 1 / share[kept]
+    for k in np.unique(y):
+        if (others := y[kept] != k).sum() > len(kept) - LEAST_CASES:
+            rows = random.permutation(np.flatnonzero(y == k))
+            kept = np.append(kept[others], np.resize(rows, LEAST_CASES))
+            weight = np.append(weight[others], [len(rows) / LEAST_CASES] * LEAST_CASES)
+    return kept, weight
 
 
 def _favouring_humid(share: np.ndarray, depression: np.ndarray) -> np.ndarray:

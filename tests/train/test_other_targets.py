@@ -160,3 +160,10 @@ def test_seeds_spread_only_what_is_random(airport):
 def test_a_lead_that_the_reports_cannot_verify_is_refused(airport):
     with pytest.raises(fogmap.FogmapError, match="Few reports lie 1 h apart"):
         airport.where(airport.time.dt.hour % 3 == 0).fog.fit(target="weather", lead=[1, 3])
+
+
+def test_istanbuls_handful_of_fog_and_snow_is_handled_and_named(data):
+    obs = fogmap.read_stations(next(data.glob("stations/rp5/17060*")), timezone="Europe/Istanbul")
+    with pytest.warns(fogmap.FogmapWarning, match=r"fog \(9\), snow \(5\)"):
+        result = obs.fog.compare(target="weather", classifiers="svm", seeds=1, max_rows=400)
+    assert result.ranking.accuracy["svm"] > 0.8
