@@ -6,6 +6,8 @@ import fogmap
 from benchmarks.common import real_data, seconds
 from fogmap.train.classifiers import STUDY
 
+SEEDS = {"Istanbul": 3, "KNMI": 1}
+
 
 def visibility(data):
     obs = fogmap.read_stations(data / "stations/lest/LEST.zip")
@@ -36,8 +38,8 @@ def weather_types(data):
         ),
     }.items():
 
-        def work(obs=obs):
-            options = {"target": "weather", "preset": "paper"}
+        def work(obs=obs, seeds=SEEDS[name]):
+            options = {"target": "weather", "preset": "paper", "seeds": seeds}
             print(obs.fog.compare(classifiers=[*STUDY, "default"], **options))
 
         print(f"{name}: {seconds(work):.0f} s")
