@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from fogmap.downscale.local import Tile
 from fogmap.errors import InputError, ModelError
 from fogmap.features.derive import FeatureSet
 from fogmap.features.quantities import PLAUSIBLE_VARIABLES
@@ -45,17 +46,26 @@ def current_features(chosen: FeatureSet) -> tuple[int, ...]:
 
 
 def check_values(weather: xr.Dataset, variables: list[str]) -> None:
-    """A unit that is absent or wrong shows in the values. Chunked ones are not read for this."""
+    """A unit that is absent or wrong shows in the values. Chunked ones wait for `check_tile`."""
     for name in PLAUSIBLE_VARIABLES.keys() & variables:
         if not weather[name].chunks:
-            sample = weather[name].isel(time=slice(24), missing_dims="ignore").values
-            low, high = PLAUSIBLE_VARIABLES[name]
-            known = sample[np.isfinite(sample)]
-            if len(known) and not low - 0.01 <= known.mean() <= high + 0.01:
-                raise InputError(
-                    f"{name} averages {known.mean():.4g}, but should lie from {low:g} to {high:g}. "
-                    "Give it the right 'units' attribute."
-                )
+            _check_sample(name, weather[name].isel(time=slice(24), missing_dims="ignore").values)
+
+
+def check_tile(tile: Tile) -> None:
+    # One hour is enough, except where it may be a cloudburst or a desert noon.
+    for name in PLAUSIBLE_VARIABLES.keys() & tile.series.keys() - {"tp", "relative_humidity"}:
+        values = tile.series[name].by_hour
+        _check_sample(name, values[len(values) // 2])
+
+
+def _check_sample(name: str, sample: np.ndarray) -> None:
+    (low, high), known = PLAUSIBLE_VARIABLES[name], sample[np.isfinite(sample)]
+    if len(known) and not low - 0.01 <= known.mean() <= high + 0.01:
+        raise InputError(
+            f"{name} averages {known.mean():.4g}, but should lie from {low:g} to {high:g}. "
+            "Give it the right 'units' attribute."
+        )
 
 
 def booster_texts(estimators: dict[str, Any], lead: int) -> dict[str, str]:

@@ -13,7 +13,7 @@ from fogmap.downscale.sites import is_cube, plan_sites
 from fogmap.downscale.source import HOUR, as_weather
 from fogmap.features.dataset import delayed_by
 from fogmap.features.derive import FeatureSet
-from fogmap.model.adopt import adopt
+from fogmap.model.adopt import adopt, check_tile
 from fogmap.model.predictor import Predictor
 
 
@@ -69,6 +69,7 @@ def predict(
 def _predict(
     predictor: Predictor, chosen: FeatureSet, tile: Tile, span: Span, _: None
 ) -> np.ndarray:
+    check_tile(tile)
     parts = []
     for x, complete in chosen.stretches(tile, span):
         probabilities = predictor.probabilities(x, predictor.answerable(x, complete))

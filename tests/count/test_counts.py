@@ -200,6 +200,13 @@ def test_a_cube_in_unstated_units_is_refused(cube, model, dem, name, factor, shi
         cube.assign({name: (cube[name] / factor - shift).drop_attrs()}).fog.fog_days(model, dem=dem)
 
 
+def test_a_chunked_cube_in_unstated_celsius_is_refused_when_computed(cube, model, dem):
+    celsius = cube.assign(t2m=(cube.t2m - 273.15).drop_attrs().chunk(time=500))
+    for job in (celsius.fog.fog_days, celsius.fog.predict):
+        with pytest.raises(fogmap.FogmapError, match="t2m averages"):
+            job(model, dem=dem).compute()
+
+
 def test_a_model_fitted_without_terrain_gains_no_lapse_rate(cube, obs, dem, quick):
     cube = cube.drop_vars("z").sel(time=slice("2020-08-29", None))
     with pytest.warns(fogmap.FogmapWarning, match="heights are ignored"):
