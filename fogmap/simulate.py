@@ -12,10 +12,10 @@ import xarray as xr
 from scipy import ndimage, signal
 
 from fogmap.count.observed import observed_fog_days
-from fogmap.downscale.terrain import GRAVITY
 from fogmap.features.solar import declination, sun_height
 from fogmap.read.humidity import relative_humidity
 from fogmap.read.reanalysis import standardise
+from fogmap.read.reanalysis.variables import GRAVITY
 from fogmap.read.stations.present_weather import FOG, RAIN, SNOW
 
 SOURCE = "simulated data"

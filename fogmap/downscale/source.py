@@ -5,9 +5,8 @@ import xarray as xr
 
 from fogmap.errors import InputError
 from fogmap.read.reanalysis import standardise
+from fogmap.read.reanalysis.layout import HOUR
 from fogmap.read.stations.standard import standardise_stations
-
-HOUR = np.timedelta64(1, "h")
 
 
 def as_weather(ds: xr.Dataset, *, hourly: bool = True) -> xr.Dataset:

@@ -10,8 +10,8 @@ from scipy import ndimage
 
 from fogmap.downscale.grid import Grid
 from fogmap.errors import InputError
+from fogmap.read.reanalysis.variables import GRAVITY
 
-GRAVITY = 9.80665
 # A reanalysis's terrain is smoother than the means of its cells.
 SMOOTHING_CELLS = 0.5
 MOST_SAMPLES = 2_000_000

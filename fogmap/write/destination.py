@@ -29,7 +29,6 @@ class Destination:
         self.is_local = isinstance(self.filesystem, LocalFileSystem)
         self.path = str(Path(name).resolve()) if self.is_local else name.rstrip("/")
         self.work = f"{self.path}.partial"
-        self._held = False
 
     def url(self, path: str) -> str:
         return path if self.is_local else self.filesystem.unstrip_protocol(path)
@@ -69,21 +68,15 @@ class Destination:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep other runs out, and report a failure to write as one."""
-        if self._held:
-            yield
-            return
         with ExitStack() as stack:
             try:
                 if self.is_local:
                     self._lock(stack)
-                self._held = True
                 yield
             except Timeout as error:
                 raise OutputError(f"Another run is writing {self}.") from error
             except OSError as error:
                 raise OutputError(f"{self} cannot be written: {error}") from error
-            finally:
-                self._held = False
 
     def _lock(self, stack: ExitStack) -> None:
         work = Path(self.work)

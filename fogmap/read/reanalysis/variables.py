@@ -9,6 +9,7 @@ from fogmap.errors import InputError
 from fogmap.read.units import convert, convertible
 
 GRAVITY = 9.80665
+# The cloud base of a sky without one: above any cloud, and unlike NaN an observation.
 NO_CLOUD_BASE = 20_000.0
 UNNAMED_SOURCE = "gridded weather"
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from fogmap.read.reanalysis.variables import NO_CLOUD_BASE
+
 
 class Variable(NamedTuple):
     units: str
@@ -9,8 +11,6 @@ class Variable(NamedTuple):
     highest: float
 
 
-# The cloud base of a sky without one: above any cloud, and unlike NaN an observation.
-NO_CLOUD_BASE = 20_000.0
 # What CAVOK, 9999 and "10 km or more" become.
 CLEAR_VISIBILITY = 10_000.0
 
