@@ -8,6 +8,7 @@ from fogmap.errors import FogmapError, FogmapWarning
 from fogmap.model.model import Model, load_model
 from fogmap.model.skill import Skill
 from fogmap.model.targets import FogDefinition
+from fogmap.overrule import skip_checks
 from fogmap.read.reanalysis import open_reanalysis
 from fogmap.read.stations import read_reports, read_stations
 from fogmap.read.terrain import open_dem
@@ -30,4 +31,5 @@ __all__ = [
     "open_reanalysis",
     "read_reports",
     "read_stations",
+    "skip_checks",
 ]

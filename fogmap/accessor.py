@@ -9,8 +9,8 @@ import xarray as xr
 from fogmap.climate import binned_probability, daily_cycle, fog_events, summary
 from fogmap.count.climatology import climatology
 from fogmap.count.maps import fog_days, fog_hours
-from fogmap.downscale.fields import downscale
 from fogmap.features.dataset import features
+from fogmap.features.downscaled import downscale
 from fogmap.model.explain import explain
 from fogmap.model.forecast import forecast
 from fogmap.model.predict import predict

@@ -61,8 +61,9 @@ def quick():
 
 
 @pytest.fixture(scope="session")
-def model(cube, obs, dem, quick):
-    return cube.fog.fit(obs, dem=dem, classifier=quick)
+def model(cube, obs, dem):
+    """By the default recipe, as users get it."""
+    return cube.fog.fit(obs, dem=dem)
 
 
 @pytest.fixture(scope="session")

@@ -3,29 +3,36 @@
 import numpy as np
 import xarray as xr
 
+from fogmap.clock import fixed_zone
 from fogmap.count.climatology import count_name
-from fogmap.count.observed import in_whole_days
+from fogmap.count.hours import ClockHours
+from fogmap.count.observed import daily_fog
 from fogmap.count.periods import Periods, day_offset_of, local_days
-from fogmap.count.tally import mean_of_known
 from fogmap.downscale.points import as_points
 from fogmap.downscale.source import as_weather
-from fogmap.errors import warn
-from fogmap.model.calibration import by_day, daily_highest
+from fogmap.errors import InputError, warn
 from fogmap.model.targets import FogDefinition
+from fogmap.read.stations.times import parse_zone
 
 
 def observed_like(
     maps: xr.Dataset, obs: xr.Dataset, definition: FogDefinition | None = None
 ) -> xr.Dataset:
-    """Observed fog days or hours, on the map's clock and in the periods for which it has values."""
+    """Observed fog by the map's definition and clock, in the periods for which it has values.
+
+    `definition` is for maps that record none.
+    """
     name, obs = count_name(maps), as_weather(obs)
-    offset = day_offset_of(obs, maps.attrs.get("day_offset"))
-    days = local_days(obs.time.values, offset)
-    hourly = in_whole_days((definition or FogDefinition())(obs), days, offset)
-    daily = daily_highest(hourly)
+    recorded = FogDefinition.recorded_in(maps.attrs)
+    if recorded and definition and recorded != definition:
+        raise InputError(f"The map has a definition of fog of its own: {recorded.in_words}")
+    offset, hours = day_offset_of(obs, maps.attrs.get("day_offset")), None
     if name == "fog_hours":
-        hours = np.atleast_1d(maps.attrs.get("local_hours", range(24)))
-        daily = 0 * daily + len(hours) * mean_of_known(by_day(hourly)[:, hours], axis=1)
+        zone = parse_zone(maps.attrs.get("timezone", fixed_zone(offset)))
+        hours = ClockHours.of(maps.attrs.get("local_hours"), zone)
+    days = local_days(obs.time.values, offset)
+    daily = daily_fog(obs, days, recorded or definition or FogDefinition(), offset, hours)
+
     by = next((by for by in ("season", "month") if by in maps.coords), "year")
     periods = Periods.touching(days, by)
     counts = xr.DataArray(

@@ -5,7 +5,10 @@ import pandas as pd
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fogmap.climate.cycle import clock_of
 from fogmap.climate.rules import TYPES, UNDETERMINED, UNKNOWN, TypeRules
+from fogmap.clock import civil_hour
+from fogmap.count.hours import Zone
 from fogmap.count.observed import in_whole_days, reports_rarely
 from fogmap.count.periods import day_offset_of, hours_of, local_days
 from fogmap.downscale.points import as_points
@@ -23,17 +26,21 @@ def fog_events(
     definition: FogDefinition | None = None,
     rules: TypeRules | None = None,
     day_offset: float | None = None,
+    timezone: Zone | None = None,
 ) -> pd.DataFrame:
     """A row for each event, with its type after Tardif and Rasmussen.
 
-    An event has visibility under 1600 m in 3 of 5 hours, and fog in at least one. `onset` and
-    `end` are its first and last such hours, in UTC. It is not `complete` if a reading is missing
-    within it or next to it. A type whose inputs were not observed is "undetermined".
+    An event has low visibility in 3 of 5 hours, and fog in at least one. Low is under 1600 m, as
+    in their paper, or under the limit of a `definition` with a limit of its own. `onset` and `end`
+    are its first and last such hours, in UTC, and `local_hour` is the onset on the civil clock. It
+    is not `complete` if a reading is missing within it or next to it. A type whose inputs were not
+    observed is "undetermined".
     """
     obs, definition, rules = as_weather(obs), definition or FogDefinition(), rules or TypeRules()
-    if not rules.event_visibility >= definition.visibility:
+    limit = rules.event_limit(definition)
+    if not limit >= definition.visibility:
         raise InputError(
-            f"Events under {rules.event_visibility:g} m would miss fog of up to "
+            f"Events under {limit:g} m would miss fog of up to "
             f"{definition.visibility:g} m. Pass rules=TypeRules(event_visibility=...)."
         )
     offset = day_offset_of(obs, day_offset)
@@ -44,7 +51,7 @@ def fog_events(
     if (rare := reports_rarely(fog)).any():
         names = ", ".join(map(str, obs.station.values[rare]))
         warn(f"Not reporting hourly, and so left out of fog events: {names}.")
-    station, first, last = _spells((visibility < rules.event_visibility) & ~rare)
+    station, first, last = _spells((visibility < limit) & ~rare)
 
     def over_spells(how: np.ufunc, values: np.ndarray, margin: int = 0) -> np.ndarray:
         flat = np.pad(values.T, ((0, 0), (1, 2)), constant_values=np.nan)
@@ -67,13 +74,14 @@ def fog_events(
             "station": obs.station.values[station].astype(str),
             "onset": pd.to_datetime(time[first], utc=True),
             "end": pd.to_datetime(time[last], utc=True),
-            "local_hour": first % 24,
+            "local_hour": civil_hour(time[first], clock_of(obs, timezone, day_offset)),
             "duration_hours": last - first + 1,
             "fog_hours": over_spells(np.add, np.nan_to_num(fog)).astype(int),
             "lowest_visibility": over_spells(np.fmin, visibility),
             "complete": np.isfinite(over_spells(np.add, visibility, margin=1)),
         }
     ).join(rules(at))
+    events["under_metres"] = limit
     return events[events.fog_hours > 0].reset_index(drop=True)
 
 

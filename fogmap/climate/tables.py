@@ -8,10 +8,12 @@ import pandas as pd
 import xarray as xr
 
 from fogmap.climate.binned import binned_probability
-from fogmap.climate.cycle import daily_cycle
+from fogmap.climate.cycle import clock_of, daily_cycle
 from fogmap.climate.events import fog_events, fog_types
 from fogmap.climate.rules import TypeRules
 from fogmap.count.climatology import annual
+from fogmap.count.hours import ClockHours, Zone
+from fogmap.count.meaning import meaning
 from fogmap.count.observed import observed_fog_days
 from fogmap.count.periods import MIN_COVERAGE, day_offset_of
 from fogmap.downscale.points import as_points
@@ -26,6 +28,7 @@ def summary(
     *,
     definition: FogDefinition | None = None,
     day_offset: float | None = None,
+    timezone: Zone | None = None,
     min_coverage: float = MIN_COVERAGE,
     rules: TypeRules | None = None,
     groups: Mapping[str, str] | None = None,
@@ -37,8 +40,9 @@ def summary(
     are no fog days or events, and without weather no binned probability.
     """
     obs = as_weather(obs)
+    zone = clock_of(obs, timezone, day_offset)
     obs = obs.assign_attrs(day_offset=day_offset_of(obs, day_offset))
-    cycle = daily_cycle(obs, definition=definition)
+    cycle = daily_cycle(obs, definition=definition, timezone=zone)
     groups = station_groups(obs) if groups is None else {str(k): v for k, v in dict(groups).items()}
     stations = as_points(obs, None).to_dataframe().reset_index()
     stations = stations.assign(
@@ -58,10 +62,12 @@ def summary(
     else:
         stations["fog_days_a_year"] = annual(counts["season"]).fog_days.values
         tables |= {f"fog_days_by_{by}": _within_record(each) for by, each in counts.items()}
-        tables["events"] = fog_events(obs, definition=definition, rules=rules)
+        tables["events"] = fog_events(obs, definition=definition, rules=rules, timezone=zone)
         tables["fog_types"] = fog_types(tables["events"])
     with suppress(InputError, TooLittleData):  # These stations measure nothing but visibility.
         tables["binned_probability"] = binned_probability(obs, groups=groups, definition=definition)
+    described = meaning(definition or FogDefinition(), obs.day_offset, ClockHours.of(None, zone))
+    stations[["fog_definition", "clock"]] = described["fog_definition"], described["clock"]
     return tables
 
 

@@ -1,11 +1,16 @@
-"""Fog days as the stations saw them."""
+"""Fog days and fog hours as the stations saw them."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import xarray as xr
 
+from fogmap.count.hours import ClockHours, Zone, civil_zone, daily_fog_hours
+from fogmap.count.meaning import meaning
 from fogmap.count.periods import MIN_COVERAGE, Periods, day_offset_of, hours_of, local_days
 from fogmap.downscale.points import as_points
 from fogmap.downscale.source import as_weather
+from fogmap.downscale.tiles import Places
 from fogmap.errors import TooLittleData, warn
 from fogmap.model.calibration import HOURS_FOR_A_DAY, daily_highest
 from fogmap.model.targets import FogDefinition
@@ -13,7 +18,7 @@ from fogmap.model.targets import FogDefinition
 NOT_HOURLY = f"Reporting under {HOURS_FOR_A_DAY} hours a day, and so left out of fog-day counts"
 NO_HOURLY_STATION = (
     f"No station reports at least {HOURS_FOR_A_DAY} hours a day. Rarer reports miss short fogs, "
-    "so fog days cannot be counted from them; fog_hours can still be mapped."
+    "so fog days cannot be counted from them; a model can still map fog_hours."
 )
 
 
@@ -27,24 +32,66 @@ def observed_fog_days(
 ) -> xr.Dataset:
     """Observed `fog_days`, with the `coverage` of each period, as (year, season, station)."""
     obs = as_weather(obs)
-    offset = day_offset_of(obs, day_offset)
-    days = local_days(obs.time.values, offset)
-    hourly = in_whole_days((definition or FogDefinition())(obs), days, offset)
-    daily, sparse = daily_highest(hourly), reports_rarely(hourly)
+    return _counted(obs, by, definition, day_offset_of(obs, day_offset), None, min_coverage)
+
+
+def observed_fog_hours(
+    obs: xr.Dataset,
+    by: str = "season",
+    hours: Iterable[int] | None = None,
+    *,
+    timezone: Zone | None = None,
+    definition: FogDefinition | None = None,
+    min_coverage: float = MIN_COVERAGE,
+) -> xr.Dataset:
+    """Observed `fog_hours` within these hours of the civil clock, laid out like the fog days."""
+    obs = as_weather(obs)
+    offset = day_offset_of(obs)
+    zone = civil_zone(timezone, Places.of(as_points(obs, None)), offset)
+    return _counted(obs, by, definition, offset, ClockHours.of(hours, zone), min_coverage)
+
+
+def daily_fog(
+    obs: xr.Dataset,
+    days: np.ndarray,
+    definition: FogDefinition,
+    day_offset: float,
+    hours: ClockHours | None = None,
+) -> np.ndarray:
+    """(day, station): whether it was a fog day, or with `hours`, how many of those were fog."""
+    fog = in_whole_days(definition(obs), days, day_offset)
+    if hours is None:
+        return daily_highest(fog)
+    return daily_fog_hours(fog, hours.include(hours_of(days, day_offset)), np.isfinite(fog))
+
+
+def _counted(
+    obs: xr.Dataset,
+    by: str,
+    definition: FogDefinition | None,
+    day_offset: float,
+    hours: ClockHours | None,
+    min_coverage: float,
+) -> xr.Dataset:
+    definition, days = definition or FogDefinition(), local_days(obs.time.values, day_offset)
+    daily = daily_fog(obs, days, definition, day_offset, hours)
+    sparse = np.isnan(daily).all(axis=0)
     if sparse.all():
         raise TooLittleData(NO_HOURLY_STATION)
     if sparse.any():
         warn(f"{NOT_HOURLY}: {', '.join(map(str, obs.station.values[sparse]))}.")
+
     periods = Periods.counted_in(days, by, min_coverage)
-    dims = (*periods.axes, "station")
+    dims, name = (*periods.axes, "station"), "fog_days" if hours is None else "fog_hours"
     counts = periods.unstack(periods.totals(daily, days, min_coverage))
     coverage = periods.unstack(periods.coverage(np.isfinite(daily), days))
+    described = {"long_name": f"observed {name.replace('_', ' ')}", "units": "1"}
     variables = {
-        "fog_days": (dims, counts.astype("f4"), {"long_name": "observed fog days", "units": "1"}),
+        name: (dims, counts.astype("f4"), described),
         "coverage": (dims, coverage.astype("f4"), {"long_name": "share of days observed"}),
     }
-    result = xr.Dataset(variables, as_points(obs, None).coords, {"day_offset": offset, "by": by})
-    return result.assign_coords(periods.axes)
+    attrs = {"by": by, **meaning(definition, day_offset, hours)}
+    return xr.Dataset(variables, as_points(obs, None).coords, attrs).assign_coords(periods.axes)
 
 
 def in_whole_days(values: xr.DataArray, days: np.ndarray, day_offset: float) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Local days, and the seasons, months and years that they make up."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 import xarray as xr
 
+from fogmap.clock import solar_offset
 from fogmap.errors import InputError
 
 SEASONS = ("DJF", "MAM", "JJA", "SON")
@@ -17,10 +19,10 @@ def day_offset_of(data: xr.Dataset, given: float | None = None) -> float:
     """Hours from UTC to the clock that cuts days: as given, as read, or by mean solar time."""
     offset = data.attrs.get("day_offset") if given is None else given
     if offset is None:
-        longitude = np.deg2rad(data.longitude.values) if "longitude" in data.variables else np.nan
+        longitude = data.longitude.values if "longitude" in data.variables else np.array(np.nan)
         if np.isnan(longitude).all():
             raise InputError("With no longitudes, the local day is unknown. Pass day_offset=.")
-        offset = np.round(np.angle(np.nanmean(np.exp(1j * longitude)), deg=True) / 15)
+        offset = solar_offset(longitude)
     if isinstance(offset, str) or not -12 <= offset <= 14:
         raise InputError(f"day_offset is hours from UTC, from -12 to 14, not {offset!r}.")
     return float(offset) + 0.0
@@ -38,12 +40,18 @@ def hours_of(days: np.ndarray, day_offset: float) -> np.ndarray:
 
 
 def _shift(day_offset: float) -> np.timedelta64:
+    """Rounded down: at UTC+5:30, the stamp of 18:00 is 23:30 and still belongs to its day."""
     return np.timedelta64(int(np.floor(day_offset)), "h")
 
 
 def season_of(days: np.ndarray) -> np.ndarray:
     """The place of each day's season in SEASONS."""
     return (days.astype("M8[M]").astype(int) + 1) % 12 // 3
+
+
+def season_year_of(days: np.ndarray) -> np.ndarray:
+    """The year of each day's season. December goes with the next, so that winters are whole."""
+    return year_of(days.astype("M8[M]") + 1)
 
 
 def year_of(days: np.ndarray) -> np.ndarray:
@@ -88,6 +96,11 @@ class Periods:
     def axes(self) -> dict[str, Any]:
         within = {"season": np.array(SEASONS), "month": np.arange(1, 13)}
         return {"year": self.years} | ({self.by: within[self.by]} if self.by in within else {})
+
+    @property
+    def labels(self) -> list[str]:
+        """As "2020 DJF", "2020 1" or "2020"."""
+        return [" ".join(map(str, each)) for each in product(*self.axes.values())]
 
     def unstack(self, values: Any) -> Any:
         """From (period, ...) to (year, season or month, ...)."""

@@ -12,6 +12,8 @@ import numpy as np
 import xarray as xr
 
 from fogmap.count import observed
+from fogmap.count.hours import ClockHours, Zone, civil_zone
+from fogmap.count.meaning import meaning
 from fogmap.count.periods import (
     MIN_COVERAGE,
     SEASONS,
@@ -24,17 +26,17 @@ from fogmap.count.periods import (
 from fogmap.count.tally import Tally
 from fogmap.downscale.graph import Span, map_tiles
 from fogmap.downscale.grid import Grid
-from fogmap.downscale.ground import position
 from fogmap.downscale.points import as_points
 from fogmap.downscale.sites import Sites, is_cube, plan_sites
-from fogmap.downscale.source import as_weather
 from fogmap.errors import InputError, ModelError, TooLittleData, warn
 from fogmap.features.dataset import delayed_by
-from fogmap.model.adopt import adopt
-from fogmap.model.blending import Blending
+from fogmap.model.application import Application
+from fogmap.model.blending import Blending, station_positions
 from fogmap.model.calibration import check_correction, daily_highest
-from fogmap.model.model import Model, Source
-from fogmap.options import listed
+from fogmap.model.model import Model
+from fogmap.model.source import Source
+from fogmap.options import refuse_unused
+from fogmap.overrule import how_to_skip, is_on
 
 
 @dataclass(frozen=True)
@@ -63,20 +65,28 @@ class Count:
         members: bool = False,
         min_coverage: float = MIN_COVERAGE,
         hours: Iterable[int] | None = None,
+        *,
+        timezone: Zone | None = None,
+        day_offset: float | None = None,
     ) -> Self:
-        weather = as_weather(ds)
-        model, chosen = adopt(model, weather)
+        if hours is None:
+            refuse_unused("Only fog hours go by the civil clock", timezone=timezone)
+        elif stations is not None:
+            raise InputError("Stations can be blended into fog days, but not into fog hours.")
+        applied = Application.of(ds, model, dem, at, stations, large_blocks=True)
+        model, chosen = applied.model, applied.chosen
         correction = check_correction(
             correction or (model.correction if hours is None else "expected")
         )
-        hours = None if hours is None else _local_hours(hours)
-        if hours and stations is not None:
-            raise InputError("Stations can be blended into fog days, but not into fog hours.")
-        _check_suited(model, weather, correction, counts_days=hours is None)
+        _check_suited(applied, correction, counts_days=hours is None)
         (predictor,) = model.predictors
-        offset = day_offset_of(weather, model.day_offset)
-        sites = plan_sites(weather, chosen.variables, dem, at, model.downscaling, large_blocks=True)
-        sites = delayed_by(sites, predictor.lead)
+        sites = delayed_by(applied.sites, predictor.lead)
+        offset = day_offset_of(
+            applied.weather, model.day_offset if day_offset is None else day_offset
+        )
+        clock_hours = None
+        if hours is not None:
+            clock_hours = ClockHours.of(hours, civil_zone(timezone, applied.places, offset))
 
         days = local_days(sites.weather.time.values, offset)
         periods = Periods.counted_in(days, by, min_coverage)
@@ -100,35 +110,37 @@ class Count:
         # Errors were measured for the model's own correction, and hold for no other.
         errors = model.intervals if hours is None and correction == model.correction else {}
         tally = Tally(
-            predictor, chosen, correction, min_coverage, offset, hours, model.applicability,
+            predictor, chosen, correction, min_coverage, offset, clock_hours, model.applicability,
             errors.get(by), errors.get(f"{by} blended", errors.get(by)), members=members,
         )  # fmt: skip
         attrs = {
-            "source": f"fogmap {version('fogmap')}, from {Source.of(weather)}",
+            "source": f"fogmap {version('fogmap')}, from {Source.of(applied.weather)}",
             "model": model.description,
-            "skill": model.skill.verdict if model.skill else "The model's skill is not known.",
+            "skill": applied.verdict(
+                None if clock_hours and correction == "expected" else correction
+            ),
             "period": f"{days[0]} to {days[-1]}",
             "by": by,
-            "day_offset": offset,
             "correction": correction,
+            **meaning(model.definition, offset, clock_hours),
         }
         count = cls(model, sites, periods, spans, tally, attrs)
-        return count if stations is None else count._blending(weather, stations, dem)
+        return count if stations is None else count._blending(applied)
 
-    def _blending(
-        self, weather: xr.Dataset, stations: xr.Dataset, dem: xr.DataArray | None
-    ) -> Self:
+    def _blending(self, applied: Application) -> Self:
+        weather, obs, offset = applied.weather, applied.obs, self.attrs["day_offset"]
+        assert obs is not None
         if not is_cube(weather):
             raise InputError("stations= blends counts into a map, and needs a cube.")
-        obs, offset = as_weather(stations), self.attrs["day_offset"]
         days = local_days(obs.time.values, offset)
         hourly = observed.in_whole_days(self.model.definition(obs), days, offset)
-        points = as_points(obs, None)
+        points = as_points(obs, applied.dem)
         inside = Grid.of(weather).covers(points.longitude.values, points.latitude.values)
         rare = observed.reports_rarely(hourly)
+        set_aside = np.isnan(hourly).all(axis=0)  # The checks have named these.
         for left_out, reason in (
             (~inside, "Outside the cube or with no position, and so not blended"),
-            (rare, observed.NOT_HOURLY),
+            (rare & ~set_aside, observed.NOT_HOURLY),
         ):
             if left_out.any():
                 warn(f"{reason}: {', '.join(map(str, obs.station.values[left_out]))}.")
@@ -141,9 +153,9 @@ class Count:
             warn("The stations have no complete period in common with the map, so none is blended.")
         points = points.isel(station=used)
         sites = plan_sites(
-            weather, self.tally.chosen.variables, dem, points, self.model.downscaling
+            weather, self.tally.chosen.variables, applied.dem, points, self.model.downscaling
         )
-        positions = position(points.longitude.values, points.latitude.values)
+        positions = station_positions(points)
         return replace(
             self,
             tally=replace(self.tally, blending=self.model.blending, station_positions=positions),
@@ -161,7 +173,7 @@ class Count:
                 partial(_solve, self.model.blending, self.tally.station_positions),
                 da.from_array(self.station_counts, chunks=(1, -1)),
                 predicted[0].rechunk({1: -1}),
-                chunks=(1, 1 + self.station_counts.shape[1]),
+                chunks=(1, self.station_counts.shape[1]),
                 meta=np.empty((0, 0)),
             )
         return map_tiles(self.sites, self.tally, self.spans, self.tally.layers, "count", weights)
@@ -194,13 +206,20 @@ class Count:
             **self.attrs,
         }
         if tally.hours is not None:
-            return maps.assign_attrs(attrs, local_hours=list(tally.hours))
+            return maps.assign_attrs(attrs)
         blended = np.zeros(len(self.spans), bool)
         if self.station_counts is not None:
             blended = np.isfinite(self.station_counts).any(axis=1)
         described = {"long_name": "whether observed counts were blended in"}
         # A coordinate, so that masking or clipping a map leaves it be.
         maps.coords["blended"] = (tuple(axes), self.periods.unstack(blended), described)
+        # Such periods are not blended, but neither do they make a mean a mixed one.
+        empty = [
+            label
+            for label, span in zip(self.periods.labels, self.spans, strict=True)
+            if not len(span.time)
+        ]
+        attrs["empty_periods"] = ", ".join(empty)
         if tally.intervals:
             # Means over years and annual sums need errors of their own, and see only the maps.
             kept = {
@@ -223,35 +242,24 @@ def _solve(blend: Blending, positions: Any, seen: np.ndarray, said: np.ndarray) 
     return blend.solve(positions, seen[0], said[0])[None]
 
 
-def _local_hours(hours: Iterable[int]) -> tuple[int, ...]:
-    chosen = set(listed(hours))
-    if not chosen or not chosen <= set(range(24)):
-        raise InputError(f"hours must be whole local hours from 0 to 23, not {hours!r}.")
-    return tuple(sorted(map(int, chosen)))
-
-
-def _check_suited(model: Model, weather: xr.Dataset, correction: str, counts_days: bool) -> None:
+def _check_suited(applied: Application, correction: str, counts_days: bool) -> None:
+    model = applied.model
     if len(model.predictors) > 1:
         raise ModelError("Counting needs a model of one lead time, but this one has several.")
     if not model.target.foggy:
         raise ModelError(f"None of the model's classes is fog: {model.target.categories}.")
     if correction == "none":
         return
-    source, remedy = Source.of(weather), "Run ds.fog.calibrate(model, obs) first."
+    remedy = "Run ds.fog.calibrate(model, obs) first."
     calibration = model.predictors[0].members[0].calibration
     if model.source is None:
-        raise ModelError(f"The classifier has no threshold or calibration yet. {remedy}")
-    if not source.is_like(model.source):
+        raise ModelError(f"{applied.uncalibrated} {remedy}")
+    if applied.other_source and is_on("source"):
         raise ModelError(
-            f"The model was fitted on {model.source}, so its counts on {source} would be "
-            f"believable and biased. {remedy}"
+            f"{applied.other_source} Its counts would be believable and biased. {remedy} "
+            f"{how_to_skip('source')}"
         )
     if calibration.hourly is None:
         raise ModelError(f"The model's stations showed no fog to calibrate it with. {remedy}")
     if counts_days and calibration.daily is None:
         raise TooLittleData(observed.NO_HOURLY_STATION)
-    if source.name != model.source.name:
-        warn(
-            f"The model was fitted on {model.source}, but this is {source}. If that is another "
-            "source, the counts are biased until ds.fog.calibrate has been run."
-        )

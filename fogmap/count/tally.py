@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fogmap.count.hours import ClockHours, daily_fog_hours
 from fogmap.count.periods import local_days, scaled
 from fogmap.downscale.graph import Span
-from fogmap.downscale.ground import position
 from fogmap.downscale.local import Tile
 from fogmap.features.derive import FeatureSet
 from fogmap.model.adopt import check_tile
 from fogmap.model.applicability import Applicability
-from fogmap.model.blending import Blending
+from fogmap.model.blending import Blending, positions_of
 from fogmap.model.calibration import HOURS_FOR_A_DAY, by_day
 from fogmap.model.intervals import Intervals
 from fogmap.model.predictor import Predictor
@@ -26,7 +26,7 @@ class Tally:
     correction: str
     min_coverage: float
     day_offset: float
-    hours: tuple[int, ...] | None = None  # Count fog in these local hours, and not fog days.
+    hours: ClockHours | None = None  # Count fog in these hours, and not fog days.
     applicability: Applicability | None = None
     intervals: Intervals | None = None
     blended_intervals: Intervals | None = None
@@ -42,13 +42,15 @@ class Tally:
         check_tile(tile)
         counts, means = [], []
         columns = self.applicability.columns if self.applicability else ()
-        for x, complete in self.chosen.stretches(tile, span):
+        for x, complete, time in self.chosen.stretches(tile, span):
             answerable = self.predictor.answerable(x, complete)
             means.append(daily_means(x, columns))
+            # Uncorrected counts take the classifier's scores just as they come.
+            stamps = None if self.correction == "none" else time
             if self.hours is None:
-                counts.append(self.predictor.fog_days_from(x, answerable, self.correction))
+                counts.append(self.predictor.fog_days_from(x, answerable, self.correction, stamps))
             else:
-                counts.append(self._fog_hours(x, answerable))
+                counts.append(self._fog_hours(x, answerable, self.hours.include(time), stamps))
         daily = np.concatenate(counts, axis=1)
         days = daily.shape[1]
         coverage = np.isfinite(daily[0]).sum(axis=0) / days
@@ -57,7 +59,7 @@ class Tally:
 
         if stations is not None and np.isfinite(stations).all():
             assert self.blending and self.station_positions is not None
-            here = position(tile.places.longitude, tile.places.latitude)
+            here = positions_of(tile.places)
             count = self.blending.apply(self.station_positions, stations[0], here, count, days)
             intervals = self.blended_intervals
 
@@ -66,26 +68,26 @@ class Tally:
         if intervals:
             result[1:3, 0] = intervals.bounds(result[0, 0], most=days)
         if self.applicability:
-            dates = local_days(span.time[self.chosen.before :][: 24 * days], self.day_offset)
+            dates = local_days(self.chosen.unpadded(span), self.day_offset)
             monthly = monthly_means(np.concatenate(means, axis=1), dates)
             traits = Applicability.traits(tile.places, tile.relative_height, monthly)
-            result[3] = (mean_of_known(self.applicability.dissimilarity(traits)) <= 1) + 0 * count
+            dissimilarity = mean_of_known(self.applicability.dissimilarity(traits))
+            result[3] = np.where(np.isnan(dissimilarity + count), np.nan, dissimilarity <= 1)
         result[4:, 0] = members[: self.layers - 4]
         return result
 
-    def _fog_hours(self, x: np.ndarray, answerable: np.ndarray) -> np.ndarray:
-        assert self.hours
-        wanted = np.tile(np.isin(range(24), self.hours), len(answerable) // 24)
+    def _fog_hours(
+        self, x: np.ndarray, answerable: np.ndarray, wanted: np.ndarray, time: np.ndarray | None
+    ) -> np.ndarray:
+        """(member, day, place). Only the `wanted` hours are scored."""
         rows = slice(None) if wanted.all() else wanted
-        scores = self.predictor.fog_scores(
-            self.predictor.probabilities(x[:, rows], answerable[rows])
-        )
-        whole = by_day(answerable).sum(axis=1) >= HOURS_FOR_A_DAY
+        stamps = None if time is None else time[rows]
+        probabilities = self.predictor.probabilities(x[:, rows], answerable[rows], stamps)
+        scores, fog = self.predictor.fog_scores(probabilities), np.zeros(answerable.shape, "f4")
         daily = []
         for member, score in zip(self.predictor.members, scores, strict=True):
-            fog = member.calibration.fog_hour(score, self.correction)
-            mean = mean_of_known(fog.reshape(len(whole), len(self.hours), -1), axis=1)
-            daily.append(np.where(whole, mean * len(self.hours), np.nan))
+            fog[rows] = member.calibration.fog_hour(score, self.correction)
+            daily.append(daily_fog_hours(fog, wanted, answerable))
         return np.stack(daily)
 
 
@@ -93,7 +95,12 @@ def daily_means(x: np.ndarray, columns: tuple[int, ...]) -> np.ndarray:
     """(feature, day, place) for some of the features (feature, hour, place)."""
     means = np.empty((len(columns), x.shape[1] // 24, x.shape[2]), np.float32)
     for out, column in zip(means, columns, strict=True):
-        out[:] = by_day(x[column]).mean(axis=1)
+        days = by_day(x[column])
+        out[:] = days.mean(axis=1)
+        # The plain mean is quick, and nearly always enough.
+        with_gaps = np.isnan(out).any(axis=1)
+        enough = np.isfinite(days[with_gaps]).sum(axis=1) >= HOURS_FOR_A_DAY
+        out[with_gaps] = np.where(enough, mean_of_known(days[with_gaps], axis=1), np.nan)
     return means
 
 

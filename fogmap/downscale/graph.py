@@ -3,7 +3,6 @@
 A task downscales, derives and reduces tile by tile, so the fine hourly cube never exists whole.
 """
 
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +11,7 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, List, Task, TaskRef
 
@@ -51,8 +51,10 @@ def map_tiles(
     context: da.Array | None = None,
 ) -> da.Array:
     """Run `job` everywhere, giving (layer, step, *places). `context` has a chunk for each span."""
-    name = f"{label}-{uuid.uuid4().hex}"
     arrays = {str(variable): values.data for variable, values in sites.weather.items()}
+    # The same job gets the same name, so that a second attempt is known for what it is.
+    time, geometry = sites.weather.time.values, [block.key for block in sites.blocks]
+    name = f"{label}-{tokenize(arrays, time, geometry, sites.chunks, job, spans, layers, context)}"
     graph: dict[Any, Any] = {}
 
     def once(key: Any, value: Any) -> TaskRef:
@@ -78,7 +80,6 @@ def map_tiles(
         (index, block, once((f"block-{name}", *index), block) if block.window else None)
         for index, block in zip(indices, sites.blocks, strict=True)
     ]
-    time = sites.weather.time.values
     for number, span in enumerate(spans):
         hours = slice(0, 0)
         if len(span.time):

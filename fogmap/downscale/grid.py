@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import xarray as xr
 
-from fogmap.downscale.ground import KM_PER_DEGREE, position
 from fogmap.errors import InputError
+from fogmap.ground import KM_PER_DEGREE, position
 
 # A place has weather if a cell with data lies within this many grid spacings.
 REACH = 2.0
@@ -75,6 +75,10 @@ class Grid:
         return np.array(
             [np.interp(values, np.sort(axis), axis.argsort()) for values, axis in pairs]
         )
+
+    def nearest(self, longitude: np.ndarray, latitude: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The row and column of the cell that each place lies in, or is nearest to."""
+        return tuple(np.rint(np.nan_to_num(self.fractional_index(longitude, latitude))).astype(int))
 
     def window(
         self, longitude: np.ndarray, latitude: np.ndarray, km: float

@@ -26,6 +26,7 @@ class Series:
 
     def __init__(self, by_hour: np.ndarray) -> None:
         self.by_hour = by_hour  # (hour, cell)
+        self._bridged: Series | None = None  # All the tiles of a block share it.
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -35,6 +36,24 @@ class Series:
     @cached_property
     def ever_valid(self) -> np.ndarray:
         return np.isfinite(self.by_hour).any(axis=0)
+
+    @cached_property
+    def has_data(self) -> np.ndarray:
+        """For each hour, whether any cell has a value."""
+        return np.isfinite(self.by_hour).any(axis=1)
+
+    def bridged(self, longest: int, *, smoothly: bool) -> "Series":
+        """With gaps of up to so many hours filled: on a straight line, or from the hour before."""
+        if self._bridged is None:
+            hours = np.flatnonzero(self.has_data)
+            steps = np.diff(hours)
+            gaps = np.flatnonzero((steps > 1) & (steps <= longest + 1))
+            filled = self.by_hour.copy() if len(gaps) else self.by_hour
+            for first, last in zip(hours[gaps], hours[gaps + 1], strict=True):
+                share = np.arange(1, last - first, dtype="f4")[:, None] / (last - first) * smoothly
+                filled[first + 1 : last] = filled[first] + share * (filled[last] - filled[first])
+            self._bridged = Series(filled)
+        return self._bridged
 
     @cached_property
     def changed_hours(self) -> np.ndarray:

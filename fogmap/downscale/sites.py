@@ -1,28 +1,30 @@
 """Where weather is wanted (a DEM's cells, points, or where it already is), cut into blocks."""
 
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from dask.base import tokenize
 from pyproj import Transformer
 
 from fogmap.downscale.grid import Grid
-from fogmap.downscale.ground import distance, position
 from fogmap.downscale.local import DownscaledTile, Series, Stencil, Tile
 from fogmap.downscale.method import Downscaling, with_companions
 from fogmap.downscale.points import as_points
 from fogmap.downscale.terrain import CoarseTerrain
 from fogmap.downscale.tiles import Places, cut_into_tiles
 from fogmap.errors import InputError
+from fogmap.ground import distance, position
 from fogmap.read.terrain import standardise_dem
 
 BLOCK_SIDE = 128
 MOST_COARSE_CELLS = 48  # Along a block's side. It bounds what one task reads.
 MOST_POINTS = 4096
+SAMPLE_CELLS = 10_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,11 @@ class Block:
     crs: str | None = None
     grid: Grid | None = None  # None when the weather is already at the places.
     settings: Downscaling | None = None
-    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @cached_property
+    def key(self) -> str:
+        """The same for the same geometry, in any process."""
+        return tokenize(self.x, self.y, self.elevation, self.crs, self.grid, self.settings)
 
     def places(self) -> Places:
         x, y = np.meshgrid(self.x, self.y) if self.elevation.ndim == 2 else (self.x, self.y)
@@ -44,12 +50,16 @@ class Block:
             x, y = Transformer.from_crs(self.crs, 4326, always_xy=True).transform(x, y)
         return Places(x.ravel(), y.ravel(), self.elevation.ravel())
 
+    def wanted(self, places: Places) -> np.ndarray:
+        """Which of the block's places are to get weather."""
+        if self.grid is None:
+            return np.ones(len(places), bool)
+        has_ground = np.isfinite(places.elevation) | (self.elevation.ndim == 1)
+        return self.grid.covers(places.longitude, places.latitude) & has_ground
+
     def tiles(self, series: Mapping[str, Series]) -> Iterator[Tile]:
         places = self.places()
-        wanted = np.ones(len(places), bool)
-        if self.grid:
-            wanted = self.grid.covers(places.longitude, places.latitude)
-            wanted &= np.isfinite(places.elevation) | (self.elevation.ndim == 1)
+        wanted = self.wanted(places)
         if not wanted.any():
             return
         for number, index in enumerate(cut_into_tiles(places, np.flatnonzero(wanted))):
@@ -78,6 +88,20 @@ class Sites:
             for name, (values, attrs) in layers.items()
         }
         return xr.Dataset(variables, self.coords, {"Conventions": "CF-1.10"}).assign_coords(leading)
+
+    def sample(self) -> Places:
+        """Some thousands of the places that get weather, evenly spread. All of any points."""
+        blocks = [block for block in self.blocks if block.window]
+        stride = 1 + int(np.sqrt(sum(block.elevation.size for block in blocks) / SAMPLE_CELLS))
+        parts = [np.empty((3, 0))]
+        for block in blocks:
+            if block.elevation.ndim == 2:
+                every = slice(None, None, stride)
+                heights = block.elevation[every, every]
+                block = replace(block, x=block.x[every], y=block.y[every], elevation=heights)
+            places = block.places()
+            parts.append(np.array(astuple(places))[:, block.wanted(places)])
+        return Places(*np.hstack(parts))
 
 
 def is_cube(weather: xr.Dataset) -> bool:
@@ -126,9 +150,8 @@ def _select(weather: xr.Dataset, names: Iterable[str], space: tuple[str, ...]) -
                 "Select one value of any other."
             )
         if variable.chunks is None:
-            # Naming the chunks saves dask from hashing every value.
             chunks = {"time": 744} if "time" in variable.dims else {}
-            variable = variable.chunk(chunks, name=f"{name}-{uuid.uuid4().hex}")
+            variable = variable.chunk(chunks, name=f"{name}-{tokenize(variable)}")
         selected[name] = variable.set_dims({dim: weather.sizes[dim] for dim in ("time", *space)})
     return selected
 

@@ -6,11 +6,12 @@ import xarray as xr
 from fogmap.errors import InputError
 from fogmap.read.reanalysis import standardise
 from fogmap.read.reanalysis.layout import HOUR
+from fogmap.read.stations.checks import screened_again
 from fogmap.read.stations.standard import standardise_stations
 
 
 def as_weather(ds: xr.Dataset, *, hourly: bool = True) -> xr.Dataset:
-    """`ds` under fogmap's names and units, in order of time."""
+    """`ds` under fogmap's names and units, in order of time, less any false readings."""
     if not isinstance(ds, xr.Dataset):
         raise InputError(f"Expected an xarray Dataset, but got {type(ds).__name__}.")
     at_stations = "station" in ds.coords or "station" in ds.dims
@@ -26,7 +27,7 @@ def as_weather(ds: xr.Dataset, *, hourly: bool = True) -> xr.Dataset:
             weather = weather.sortby("time")
     if hourly:
         _check_hourly(weather)
-    return weather
+    return screened_again(weather) if at_stations and hourly else weather
 
 
 def _check_hourly(weather: xr.Dataset) -> None:

@@ -9,7 +9,6 @@ from pyproj import Transformer
 from scipy import ndimage
 
 from fogmap.downscale.grid import Grid
-from fogmap.errors import InputError
 from fogmap.read.reanalysis.variables import GRAVITY
 
 # A reanalysis's terrain is smoother than the means of its cells.
@@ -20,9 +19,8 @@ MOST_SAMPLES = 2_000_000
 @dataclass(frozen=True)
 class CoarseTerrain:
     grid: Grid
-    height: (
-        np.ndarray
-    )  # Metres (row, column). Cells that are not surveyed copy the nearest that is.
+    # Metres (row, column). Cells that are not surveyed copy the nearest that is.
+    height: np.ndarray
     surveyed: np.ndarray
 
     @classmethod
@@ -32,12 +30,10 @@ class CoarseTerrain:
         if "z" in cube:
             z = cube.z.isel(time=0, missing_dims="ignore").transpose("latitude", "longitude")
             height = z.values / GRAVITY
-            if dem is not None:
-                _check_geopotential(height, _smoothed(dem, grid, 10_000))
         else:
-            height = known._on(grid) if known else np.full(grid.shape, np.nan)
+            height = known.on(grid) if known else np.full(grid.shape, np.nan)
             if dem is not None:
-                height = np.where(np.isnan(height), _smoothed(dem, grid, MOST_SAMPLES), height)
+                height = np.where(np.isnan(height), _smoothed(dem, grid), height)
         surveyed = np.isfinite(height)
         if not surveyed.any():
             return None
@@ -51,7 +47,7 @@ class CoarseTerrain:
         index = self.grid.fractional_index(longitude, latitude)
         return ndimage.map_coordinates(self.height, index, order=1, mode="nearest")
 
-    def _on(self, grid: Grid) -> np.ndarray:
+    def on(self, grid: Grid) -> np.ndarray:
         """The surveyed heights of the cells that `grid` shares with this one."""
         index = self.grid.fractional_index(*grid.cells)
         height = np.where(self.surveyed, self.height, np.nan)[tuple(np.rint(index).astype(int))]
@@ -61,34 +57,51 @@ class CoarseTerrain:
         )
 
 
-def _check_geopotential(height: np.ndarray, from_dem: np.ndarray) -> None:
-    """A `z` that is really in metres would put the cube ten times too low, and cool every hill."""
-    both = np.isfinite(height + from_dem)
-    ours, theirs = height[both].sum(), from_dem[both].sum()
-    if both.sum() >= 9 and theirs > 50 * both.sum() and 0.08 < ours / theirs < 0.125:
-        raise InputError(
-            "The cube's z, read as geopotential, is a tenth as high as the DEM. If it is in "
-            "metres, set its 'units' attribute to 'm'."
-        )
+@dataclass(frozen=True)
+class DemInCells:
+    """Sums over a sample of a DEM's pixels, for each cell (row, column) of a cube."""
+
+    total: np.ndarray  # Of the heights.
+    land: np.ndarray  # The pixels that have a height.
+    pixels: np.ndarray
+    covered: np.ndarray  # The share of the cell that lies within the DEM's edges.
+
+    @classmethod
+    def of(cls, dem: xr.DataArray, grid: Grid, samples: int) -> Self:
+        longitude, latitude, stride = dem_sample(dem, samples)
+        inside = grid.covers(longitude, latitude)
+        cell = np.ravel_multi_index(grid.nearest(longitude[inside], latitude[inside]), grid.shape)
+        height = dem.values[::stride, ::stride][inside]
+
+        def per_cell(values: np.ndarray | None) -> np.ndarray:
+            return np.bincount(cell, values, np.prod(grid.shape)).reshape(grid.shape).astype(float)
+
+        pixels = per_cell(None)
+        covered = pixels * _square_degrees(longitude, latitude) / np.prod(grid.steps)
+        return cls(per_cell(np.nan_to_num(height)), per_cell(~np.isnan(height)), pixels, covered)
 
 
-def _smoothed(dem: xr.DataArray, grid: Grid, samples: int) -> np.ndarray:
+def dem_sample(dem: xr.DataArray, samples: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """The longitude and latitude of every so many rows and columns, and that stride."""
     stride = int(np.ceil(np.sqrt(dem.size / samples)))
-    sample = dem[::stride, ::stride]
     to_degrees = Transformer.from_crs(dem.rio.crs, 4326, always_xy=True)
-    longitude, latitude = to_degrees.transform(*np.meshgrid(sample.x, sample.y))
-    inside = grid.covers(longitude, latitude)
-    index = np.rint(grid.fractional_index(longitude[inside], latitude[inside])).astype(int)
-    cell, height = np.ravel_multi_index(tuple(index), grid.shape), sample.values[inside]
+    longitude, latitude = to_degrees.transform(*np.meshgrid(dem.x[::stride], dem.y[::stride]))
+    return longitude, latitude, stride
 
-    def per_cell(values: np.ndarray | None) -> np.ndarray:
-        return np.bincount(cell, values, np.prod(grid.shape)).reshape(grid.shape).astype(float)
 
-    total, land, pixels = (
-        per_cell(np.nan_to_num(height)),
-        per_cell(~np.isnan(height)),
-        per_cell(None),
-    )
-    surveyed = (land > 0) & (pixels >= pixels.max() / 3)
-    total, land = (ndimage.gaussian_filter(a, SMOOTHING_CELLS) for a in (total, land))
+def _square_degrees(longitude: np.ndarray, latitude: np.ndarray) -> float:
+    """The area of the middle pixel. A single row or column has none."""
+    row, column = (size // 2 for size in longitude.shape)
+    if not (row and column):
+        return 0.0
+    corners = (row, row, row - 1), (column, column - 1, column)
+    east = (longitude[corners][1:] - longitude[row, column] + 180) % 360 - 180
+    north = latitude[corners][1:] - latitude[row, column]
+    return float(abs(east[0] * north[1] - east[1] * north[0]))
+
+
+def _smoothed(dem: xr.DataArray, grid: Grid) -> np.ndarray:
+    cells = DemInCells.of(dem, grid, MOST_SAMPLES)
+    surveyed = (cells.land > 0) & (cells.pixels >= cells.pixels.max() / 3)
+    total, land = (ndimage.gaussian_filter(a, SMOOTHING_CELLS) for a in (cells.total, cells.land))
     return np.where(surveyed, total / np.maximum(land, 1e-9), np.nan)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import xarray as xr
 
 from fogmap.compiled import compiled
-from fogmap.downscale.ground import KM_PER_DEGREE
+from fogmap.ground import KM_PER_DEGREE
 
 TILE = 256
 # A hundred metres of height change the weather about as much as ten kilometres of distance.
@@ -19,6 +20,10 @@ class Places:
     longitude: np.ndarray
     latitude: np.ndarray
     elevation: np.ndarray
+
+    @classmethod
+    def of(cls, points: xr.Dataset) -> Self:
+        return cls(points.longitude.values, points.latitude.values, points.elevation.values)
 
     def __getitem__(self, index: np.ndarray | slice) -> "Places":
         return Places(self.longitude[index], self.latitude[index], self.elevation[index])

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fogmap.downscale.grid import Grid
-from fogmap.downscale.ground import distance
 from fogmap.errors import InputError
+from fogmap.ground import distance
 
 MODELS = ("exponential", "spherical", "gaussian")
 # Ranges to try, in grid spacings. The weights barely feel the steps between them, and variables

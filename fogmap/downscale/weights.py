@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 
 from fogmap.compiled import bare, compiled
 from fogmap.downscale.grid import REACH, Grid
-from fogmap.downscale.ground import distance, position
 from fogmap.downscale.tiles import Places
 from fogmap.downscale.variogram import Variogram
+from fogmap.ground import distance, position
 
 # The neighbours' own lapse rate is trusted for this many standard deviations of their heights,
 # and less and less where those vary by under ENOUGH_RELIEF metres, since it is then mostly noise.

@@ -9,6 +9,7 @@ import dask.array as da
 import numpy as np
 import xarray as xr
 
+from fogmap.checks import cross_check
 from fogmap.downscale.graph import Span, map_tiles, steps_in_a_chunk
 from fogmap.downscale.local import Tile
 from fogmap.downscale.method import Downscaling
@@ -35,6 +36,7 @@ def features(
     """
     weather = as_weather(ds)
     chosen = FeatureSet.named(listed(names), weather.data_vars)
+    dem = cross_check(weather, dem, at=at, settings=downscaling).dem
     sites = plan_sites(weather, chosen.variables, dem, at, downscaling)
     values = feature_array(sites, chosen, weather.time.values)
     layers = {f.name: (values[i], _attributes(f, weather)) for i, f in enumerate(chosen.features)}
@@ -59,7 +61,7 @@ def delayed_by(sites: Sites, lead: int) -> Sites:
 
 
 def _features(chosen: FeatureSet, tile: Tile, span: Span, _: None) -> np.ndarray:
-    parts = [np.concatenate([x, complete[None]]) for x, complete in chosen.stretches(tile, span)]
+    parts = [np.concatenate([x, complete[None]]) for x, complete, _ in chosen.stretches(tile, span)]
     return chosen.at_rows(parts, span)
 
 

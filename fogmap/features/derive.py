@@ -1,26 +1,38 @@
 """Compute features for a tile, and lay out the spans of hours that they need."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fogmap.downscale.graph import Span
 from fogmap.downscale.local import Tile
+from fogmap.downscale.method import ANGLES
 from fogmap.downscale.tiles import TILE
 from fogmap.errors import InputError
 from fogmap.features.arithmetic import window_sums
 from fogmap.features.catalogue import Feature, find
+from fogmap.features.context import Context
 from fogmap.features.quantities import QUANTITIES
 
 # Whole days, and few enough that a tile's features stay in the processor's cache.
 HOURS_AT_ONCE = 240
+NOT_AVERAGED = {*ANGLES, "cbh"}
+
+
+class Stretch(NamedTuple):
+    """A few days at one tile."""
+
+    x: np.ndarray  # (feature, hour, place)
+    complete: np.ndarray  # (hour, place): whether every variable is present.
+    time: np.ndarray
 
 
 @dataclass(frozen=True)
 class FeatureSet:
     features: tuple[Feature, ...]
+    context: Context | None = None  # With one, hours that lack too much of it are left blank.
 
     @classmethod
     def named(cls, names: Iterable[str], variables: Collection[object]) -> Self:
@@ -54,9 +66,25 @@ class FeatureSet:
     def after(self) -> int:
         return max(0, *(feature.last for feature in self.features))
 
+    def for_a_model(self, *, on_cube: bool, forecasts: bool) -> Self:
+        """The same features, for hours that have enough weather around them."""
+        windows = [feature for feature in self.features if feature.needs_other_hours]
+        # A station's forecast rests on its last report, and is trained on real gaps before it.
+        if not windows or (forecasts and not on_cube):
+            return self
+        return replace(self, context=Context(self.before, self.after, on_cube))
+
+    @property
+    def padding(self) -> tuple[int, int]:
+        """The hours that a span holds before and after those that it answers for."""
+        return (self.context.reach,) * 2 if self.context else (self.before, self.after)
+
     def padded(self, first: np.datetime64, hours: int) -> np.ndarray:
         """So many hours from `first`, and those either side that the features need."""
-        return first.astype("M8[h]") + np.arange(-self.before, hours + self.after)
+        return first.astype("M8[h]") + np.arange(-self.padding[0], hours + self.padding[1])
+
+    def unpadded(self, span: Span) -> np.ndarray:
+        return span.time[self.padding[0] : len(span.time) - self.padding[1]]
 
     def spans(self, time: np.ndarray, hours: int) -> list[Span]:
         """Spans of at most so many hours that answer for each of the stamps `time`."""
@@ -65,19 +93,18 @@ class FeatureSet:
         spans = []
         for part in np.split(offsets, np.flatnonzero(np.diff(offsets // hours)) + 1):
             rows = part - part[0]
-            spans.append(Span(self.padded(stamps[0] + part[0], rows[-1] + 1), rows + self.before))
+            padded = self.padded(stamps[0] + part[0], rows[-1] + 1)
+            spans.append(Span(padded, rows + self.padding[0]))
         return spans
 
-    def stretches(self, tile: Tile, span: Span) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Features (feature, hour, place) for the span less its padding, a few days at a time.
-
-        With each comes whether every variable is present, as (hour, place). The next stretch
-        overwrites the features of the last.
-        """
+    def stretches(self, tile: Tile, span: Span) -> Iterator[Stretch]:
+        """The span less its padding. The next stretch overwrites the features of the last."""
         before, after, places = self.before, self.after, len(tile.places)
-        stop, step = len(span.time) - after, HOURS_AT_ONCE * (TILE // places)
+        tile, unsupported = self._in_context(tile, len(span.time))
+        stop, step = len(span.time) - self.padding[1], HOURS_AT_ONCE * (TILE // places)
+        of_the_weather = np.flatnonzero([bool(feature.variables) for feature in self.features])
         memory = np.empty(len(self.features) * min(step, stop) * places, np.float32)
-        for start in range(before, stop, step):
+        for start in range(self.padding[0], stop, step):
             hours = min(step, stop - start)
             padded = slice(start - before, start + hours + after)
             fields = tile.fields(padded)
@@ -88,12 +115,32 @@ class FeatureSet:
             complete = np.ones((hours, places), bool)
             for values in fields.values():
                 complete &= np.isfinite(values[before : before + hours])
-            yield x, complete
+            blank = np.flatnonzero(unsupported[start : start + hours])
+            x[np.ix_(of_the_weather, blank)], complete[blank] = np.nan, False
+            yield Stretch(x, complete, span.time[start : start + hours])
 
     def at_rows(self, stretches: list[np.ndarray], span: Span) -> np.ndarray:
         """Join results (layer, hour, place) for the stretches, less the hours in gaps."""
         joined = np.concatenate(stretches, axis=1)
-        return joined if joined.shape[1] == len(span.rows) else joined[:, span.rows - self.before]
+        if joined.shape[1] == len(span.rows):
+            return joined
+        return joined[:, span.rows - self.padding[0]]
+
+    def _in_context(self, tile: Tile, hours: int) -> tuple[Tile, np.ndarray]:
+        """The tile with its short gaps bridged, and which hours are not to be answered."""
+        if self.context is None:
+            return tile, np.zeros(hours, bool)
+        has_data = [series.has_data for series in tile.series.values()]
+        if not self.context.on_cube:
+            return tile, ~self.context.supports(np.any(has_data, axis=0))
+        present = np.logical_and.reduce(has_data)
+        if not present.all():
+            series = {
+                name: each.bridged(self.context.longest_gap, smoothly=name not in NOT_AVERAGED)
+                for name, each in tile.series.items()
+            }
+            tile = replace(tile, series=series)
+        return tile, ~self.context.supports(present)
 
 
 class _Quantities:

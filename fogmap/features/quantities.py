@@ -31,6 +31,14 @@ def _flag(flag: int) -> Callable[[np.ndarray], np.ndarray]:
     return lambda weather: weather // flag % 2
 
 
+def _westerly(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    return u / np.maximum(np.sqrt(u * u + v * v), np.float32(1e-6))
+
+
+def _from_the_west(direction: np.ndarray) -> np.ndarray:
+    return -np.sin(np.deg2rad(direction))
+
+
 def _counted(time: np.ndarray, unit: str, cycle: int) -> np.ndarray:
     return (time.astype(f"M8[{unit}]").astype(int) % cycle)[:, None]
 
@@ -68,6 +76,11 @@ QUANTITIES = {
         "direction that the wind blows from",
         {"u10 v10": arithmetic.wind_direction, "wd10": _same},
     ),
+    "westerly": Quantity(
+        "1",
+        "1 for a wind from the west, -1 for one from the east",
+        {"u10 v10": _westerly, "wind_direction": _from_the_west, "wd10": _from_the_west},
+    ),
     "pressure": Quantity(
         "Pa", "pressure at the surface, or else at sea level", {"sp": _same, "msl": _same}, PASCAL
     ),
@@ -79,6 +92,13 @@ QUANTITIES = {
     "snow_reported": Quantity("1", "snow in the present weather", {"present_weather": _flag(SNOW)}),
     "month": Quantity("1", "month in UTC, 1 to 12", {"time": lambda t: _counted(t, "M", 12) + 1}),
     "hour": Quantity("h", "hour in UTC, 0 to 23", {"time": lambda t: _counted(t, "h", 24)}),
+    "solar_hour": Quantity("h", "mean solar time, 0 to 24", {"time longitude": solar.solar_hour}),
+    "summer": Quantity(
+        "1", "1 at the summer solstice, -1 at the winter one", {"time latitude": solar.summer}
+    ),
+    "spring": Quantity(
+        "1", "1 at the spring equinox, -1 at the autumn one", {"time latitude": solar.spring}
+    ),
     "sun_height": Quantity(
         "1", "sine of the sun's elevation", {"time longitude latitude": solar.sun_height}, (-1, 1)
     ),

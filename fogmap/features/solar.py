@@ -3,6 +3,9 @@
 import numpy as np
 
 J2000 = np.datetime64("2000-01-01T12")
+TILT = 23.439
+QUARTER_YEAR = np.timedelta64(2191, "h")
+SEASONS_FROM_LATITUDE = 5.0
 
 
 def _sun(time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -11,7 +14,7 @@ def _sun(time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     anomaly = np.deg2rad(357.528 + 0.9856003 * days)
     mean = 280.460 + 0.9856474 * days
     ecliptic = np.deg2rad(mean + 1.915 * np.sin(anomaly) + 0.020 * np.sin(2 * anomaly))
-    tilt = np.deg2rad(23.439)
+    tilt = np.deg2rad(TILT)
     ascension = np.arctan2(np.cos(tilt) * np.sin(ecliptic), np.cos(ecliptic))
     return np.arcsin(np.sin(tilt) * np.sin(ecliptic)), np.deg2rad(mean + 360 * days) - ascension
 
@@ -19,6 +22,28 @@ def _sun(time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def declination(time: np.ndarray) -> np.ndarray:
     """Degrees north of the equator."""
     return np.rad2deg(_sun(time)[0])
+
+
+def solar_hour(time: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    """Mean solar time (time, place), from 0 to 24."""
+    utc = (time.astype("M8[h]").astype(int) % 24).astype("f4")
+    hour = utc[:, None] + (longitude % 360 / 15).astype("f4")
+    return np.subtract(hour, 24, out=hour, where=hour >= 24)
+
+
+def summer(time: np.ndarray, latitude: np.ndarray) -> np.ndarray:
+    """(time, place): 1 at the place's summer solstice, and -1 at its winter one."""
+    return (declination(time) / TILT).astype("f4")[:, None] * _hemisphere(latitude)
+
+
+def spring(time: np.ndarray, latitude: np.ndarray) -> np.ndarray:
+    """(time, place): 1 at the place's spring equinox, and -1 at its autumn one."""
+    return summer(time + QUARTER_YEAR, latitude)
+
+
+def _hemisphere(latitude: np.ndarray) -> np.ndarray:
+    """1 in the north and -1 in the south. It passes smoothly through 0, to leave no seam."""
+    return np.clip(latitude / SEASONS_FROM_LATITUDE, -1, 1).astype("f4")
 
 
 def sun_height(time: np.ndarray, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:

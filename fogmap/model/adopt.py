@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from fogmap.downscale.local import Tile
+from fogmap.downscale.sites import is_cube
 from fogmap.errors import InputError, ModelError
 from fogmap.features.derive import FeatureSet
 from fogmap.features.quantities import PLAUSIBLE_VARIABLES
@@ -36,7 +37,7 @@ def adopt(model: Any, weather: xr.Dataset) -> tuple[Model, FeatureSet]:
     if not isinstance(model, Model):
         estimator, model = model, _wrap(model, chosen)
         _check_units(estimator, model, chosen)
-    return model, chosen
+    return model, chosen.for_a_model(on_cube=is_cube(weather), forecasts=any(model.leads))
 
 
 def current_features(chosen: FeatureSet) -> tuple[int, ...]:

@@ -1,104 +1,121 @@
 """Blend one period's observed counts into a map, by simple kriging of the stations' residuals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+import xarray as xr
 
-from fogmap.downscale.ground import distance
+from fogmap.downscale.points import same_place
+from fogmap.downscale.tiles import Places
+from fogmap.ground import distance, position
 
 REGIONAL_KM = 1000.0
+# What a valley's station sees of the model's error says little of the hill above it.
+LOCAL_METRES = 300.0
 MOST_PERIODS = 24
 SHARES = ((0.1, 0.2), (0.4, 0.2), (0.1, 0.5), (0.4, 0.5), (0.1, 0.8))
 RANGES_KM = (25.0, 50.0, 100.0, 200.0)
-PATTERNS = (1.0, 0.7, 0.4, 0.1)
+
+
+def positions_of(places: Places) -> np.ndarray:
+    """(place, 4): earth-centred kilometres, and then the height in metres."""
+    return np.column_stack([position(places.longitude, places.latitude), places.elevation])
+
+
+def station_positions(points: xr.Dataset) -> np.ndarray:
+    """Stations of one place all get the position of its first, and so count as one."""
+    _, first, place = np.unique(same_place(points), return_index=True, return_inverse=True)
+    return positions_of(Places.of(points))[first[place]]
 
 
 @dataclass(frozen=True)
 class Blending:
-    """How residuals hang together, and how much of the model's pattern between places to keep.
+    """How residuals hang together.
 
-    Of the residuals' variance, the `regional` share is a foggy winter that the model underrates
-    everywhere, the `local` share a coast or a basin that it gets wrong, and the rest a station's
-    own. `pattern` is under 1 where the model's differences between places have proved too large.
+    Of their variance, the `regional` share is a foggy winter that the model underrates everywhere,
+    the `local` share a coast or a basin that it gets wrong, and the rest a place's own.
     """
 
     regional: float = 0.1
     local: float = 0.5
     range_km: float = 50.0
-    pattern: float = 1.0
 
     @classmethod
     def fit(cls, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray) -> Self:
-        """What best predicts each station from the others, from counts (period, station)."""
-        known = np.isfinite(observed + predicted + positions.sum(axis=1))
-        rows = np.flatnonzero(known.sum(axis=1) > 2)[-MOST_PERIODS:]
-        if not len(rows):
+        """What best predicts each place from the others, from counts (period, station)."""
+        known = np.isfinite(observed + predicted + positions[:, 0])
+        periods = np.flatnonzero(known.sum(axis=1) > 2)[-MOST_PERIODS:]
+        if not len(periods):
             return cls()
-        seen, said = observed[rows], predicted[rows]
+        observed, predicted = observed[periods], predicted[periods]
 
         def error(each: Self) -> float:
-            return np.nanmean((each.from_the_others(positions, seen, said) - seen) ** 2)
+            return np.nanmean(
+                (each.from_the_others(positions, observed, predicted) - observed) ** 2
+            )
 
-        best = min((cls(*shares, km) for shares, km in product(SHARES, RANGES_KM)), key=error)
-        best = min((replace(best, pattern=pattern) for pattern in PATTERNS), key=error)
-        return min((cls(*s, km, best.pattern) for s, km in product(SHARES, RANGES_KM)), key=error)
+        return min((cls(*shares, km) for shares, km in product(SHARES, RANGES_KM)), key=error)
 
     def solve(
         self, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
     ) -> np.ndarray:
-        """What `apply` needs of a period: the stations' mean prediction, then their weights."""
-        known, level, residuals = self._residuals(positions, observed, predicted)
-        weights = np.zeros(len(known))
-        weights[known] = np.linalg.solve(self._among(positions[known]), residuals)
-        return np.append(level, weights)
+        """The stations' weights for one period, or all NaN if none has a count."""
+        stations, _, leaders, residuals = _residuals(positions, observed, predicted)
+        weights = np.full(len(positions), 0.0 if len(stations) else np.nan)
+        weights[leaders] = np.linalg.solve(self._among(positions[leaders]), residuals)
+        return weights
 
     def apply(
         self,
         positions: np.ndarray,
-        solved: np.ndarray,
+        weights: np.ndarray,
         to: np.ndarray,
         predicted: np.ndarray,
-        days: Any,
+        days: int,
     ) -> np.ndarray:
         """The counts `predicted` at the positions `to`, blended."""
-        level, weights = solved[0], solved[1:]
-        residuals = (self._covariance(to, positions[weights != 0]) * weights[weights != 0]).sum(
-            axis=1
-        )
-        return np.minimum(self._corrected(predicted, level, residuals), days)
+        used = weights != 0
+        residuals = (self._covariance(to, positions[used]) * weights[used]).sum(axis=1)
+        return np.minimum(_corrected(predicted, residuals), days)
 
     def from_the_others(
         self, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
     ) -> np.ndarray:
-        """Each count of (period, station), blended with all the stations but its own."""
+        """Each count of (period, station), blended with all the places but its own."""
         result, inverses = np.full(observed.shape, np.nan), {}
-        for seen, said, out in zip(observed, predicted, result, strict=True):
-            known, level, residuals = self._residuals(positions, seen, said)
-            if (key := known.tobytes()) not in inverses:
-                inverses[key] = np.linalg.inv(self._among(positions[known]))
+        for period, out in enumerate(result):
+            stations, place, leaders, residuals = _residuals(
+                positions, observed[period], predicted[period]
+            )
+            if (key := leaders.tobytes()) not in inverses:
+                inverses[key] = np.linalg.inv(self._among(positions[leaders]))
             kriged = residuals - inverses[key] @ residuals / np.diag(inverses[key])
-            out[known] = self._corrected(said[known], level, kriged)
+            out[stations] = _corrected(predicted[period, stations], kriged[place])
         return result
 
-    def _residuals(
-        self, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
-    ) -> tuple[np.ndarray, float, np.ndarray]:
-        known = np.isfinite(observed + predicted + positions.sum(axis=1))
-        level = float(predicted[known].mean()) if known.any() else np.nan
-        guess = self._corrected(predicted[known], level, 0)
-        # Errors grow with the count, so they are measured in its root.
-        return known, level, (observed[known] - guess) / np.sqrt(guess + 1)
-
-    def _corrected(self, predicted: np.ndarray, level: float, residuals: Any) -> np.ndarray:
-        guess = level + self.pattern * (predicted - level)
-        return np.maximum(guess + residuals * np.sqrt(guess + 1), 0)
-
     def _covariance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        km = distance(a[:, None], b)
-        return self.regional * np.exp(-km / REGIONAL_KM) + self.local * np.exp(-km / self.range_km)
+        km, metres = distance(a[:, None], b), np.nan_to_num(np.abs(a[:, None, 3] - b[:, 3]))
+        local = np.exp(-km / self.range_km - metres / LOCAL_METRES)
+        return self.regional * np.exp(-km / REGIONAL_KM) + self.local * local
 
     def _among(self, positions: np.ndarray) -> np.ndarray:
         own = 1 - self.regional - self.local
         return self._covariance(positions, positions) + own * np.eye(len(positions))
+
+
+def _residuals(
+    positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The stations with a count, the place of each, and each place's first station and residual."""
+    stations = np.flatnonzero(np.isfinite(observed + predicted + positions[:, 0]))
+    rows = np.nan_to_num(positions[stations])
+    _, first, place = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    # Errors grow with the count, so they are measured in its root.
+    each = (observed[stations] - predicted[stations]) / np.sqrt(predicted[stations] + 1)
+    return stations, place, stations[first], np.bincount(place, each) / np.bincount(place)
+
+
+def _corrected(predicted: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    return np.maximum(predicted + residuals * np.sqrt(predicted + 1), 0)

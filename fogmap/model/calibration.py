@@ -14,6 +14,7 @@ HOURS_FOR_A_DAY = 20
 # A smaller chance of a fog day counts as none. That lets the tree kernel skip clear days, and
 # costs at most 0.2 days a season.
 NEGLIGIBLE = 0.002
+SANE_SLOPES = (0.25, 2.0)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,16 @@ class Curve:
         slope, intercept = minimize(loss, [1, -2], jac=True, bounds=bounds, tol=1e-12).x
         return cls(float(slope / spread), float(intercept - slope * centre / spread))
 
+    @classmethod
+    def through(cls, scores: np.ndarray, results: np.ndarray) -> Self:
+        """The curve that meets the first result exactly, and the second as nearly as is sane."""
+        (x, other_x), (y, other_y) = _log_odds(scores), _log_odds(results)
+        slope = np.clip((y - other_y) / (x - other_x), *SANE_SLOPES) if x != other_x else 1.0
+        return cls(float(slope), float(y - slope * x))
+
     def __call__(self, score: np.ndarray) -> np.ndarray:
+        if self == Curve():
+            return score
         return expit(self.slope * _log_odds(score) + self.intercept)
 
     def score_for(self, chance: float) -> float:
@@ -68,6 +78,14 @@ class Calibration:
         daily = Curve.fit(highest[days], fog_day[days] == 1)
         return cls(matching_threshold(highest[days], fog_day[days].sum()), hourly, daily)
 
+    def probability(self, score: np.ndarray) -> np.ndarray:
+        """The probability of fog in an hour. With no calibration, that is the score itself."""
+        return self.hourly(score) if self.hourly else score
+
+    @property
+    def threshold_probability(self) -> float:
+        return float(self.probability(np.array(self.threshold, np.float32)))
+
     def cut(self, correction: str) -> float:
         """The score under which a day counts for nothing."""
         if correction == "expected":
@@ -81,8 +99,8 @@ class Calibration:
         return np.where(highest >= self.cut(correction), counted, 0 * highest)
 
     def fog_hour(self, score: np.ndarray, correction: str) -> np.ndarray:
-        if correction == "expected" and self.hourly:
-            return self.hourly(score)
+        if correction == "expected":
+            return self.probability(score)
         return (score >= self.cut(correction)) + 0 * score
 
 
@@ -107,7 +125,9 @@ def matching_threshold(scores: np.ndarray, events: float) -> float:
     """The threshold that the number of scores nearest to `events` reach."""
     levels, counts = np.unique(scores, return_counts=True)
     reaching = np.cumsum(counts[::-1])[::-1]
-    return float(levels[np.abs(reaching - events).argmin()])
+    best = np.abs(reaching - events).argmin()
+    # Halfway to the next score down, so that no rounding can put a score on the other side.
+    return float(levels[max(best - 1, 0) : best + 1].mean(dtype=float))
 
 
 def _log_odds(score: np.ndarray) -> np.ndarray:

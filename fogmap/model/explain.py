@@ -3,14 +3,14 @@
 from functools import partial
 from typing import Any
 
+import dask.array as da
 import numpy as np
 import xarray as xr
 
-from fogmap.downscale.sites import plan_sites
-from fogmap.downscale.source import as_weather
 from fogmap.errors import InputError, ModelError
 from fogmap.features.dataset import delayed_by, feature_array
-from fogmap.model.adopt import adopt
+from fogmap.model.application import Application
+from fogmap.model.calibration import Curve
 from fogmap.model.classifiers.linear import Linear
 from fogmap.model.predictor import Member, Predictor
 from fogmap.threads import inner_threads
@@ -32,8 +32,8 @@ def explain(
     in the attribute `thresholds`. A model with a score for each class adds a dimension `category`.
     An ensemble is explained by its LightGBM member. `time` is anything that `.sel` takes.
     """
-    weather = as_weather(ds)
-    model, chosen = adopt(model, weather)
+    applied = Application.of(ds, model, dem, at)
+    model, chosen = applied.model, applied.chosen
     if lead is not None and lead not in model.leads:
         raise InputError(f"The model's leads are {model.leads}, not {lead}.")
     predictor = model.predictors[model.leads.index(lead) if lead else 0]
@@ -44,8 +44,7 @@ def explain(
     else:
         raise ModelError("Only LightGBM and linear models explain an hour. Try ds.fog.importance.")
 
-    sites = plan_sites(weather, chosen.variables, dem, at, model.downscaling)
-    sites = delayed_by(sites, predictor.lead)
+    sites = delayed_by(applied.sites, predictor.lead)
     try:
         stamps = np.unique(sites.weather.time.sel(time=slice(None) if time is None else time))
     except KeyError:
@@ -62,6 +61,8 @@ def explain(
         chunks=((len(categories),), *values.chunks),
         meta=np.empty((0,) * (values.ndim + 1), np.float32),
     )
+    if model.target.is_fog:
+        shares = _calibrated(shares, member, predictor.was_trained_on(stamps, len(stamps)))
 
     axes = {"category": categories, "feature": list(chosen.names), "time": stamps}
     result = sites.dataset({"contribution": (shares[:, :-1], {})}, **axes)
@@ -70,6 +71,17 @@ def explain(
     if linear and linear.cuts is not None:
         result.attrs["thresholds"] = linear.cuts.tolist()
     return result if several else result.isel(category=0, drop=True)
+
+
+def _calibrated(shares: da.Array, member: Member, trained: np.ndarray) -> da.Array:
+    """From shares of the classifier's log-odds to shares of those of `fog_probability`."""
+    hourly, first = member.calibration.hourly or Curve(), member.on_trained_hours or Curve()
+    slope = hourly.slope * np.where(trained, first.slope, 1)
+    intercept = hourly.intercept + hourly.slope * np.where(trained, first.intercept, 0)
+    is_base = np.arange(shares.shape[1]) == shares.shape[1] - 1
+    over_places = (..., *[None] * (shares.ndim - 3))
+    offsets = np.outer(is_base, intercept)
+    return shares * slope.astype("f4")[over_places] + offsets.astype("f4")[over_places]
 
 
 def _contributions(

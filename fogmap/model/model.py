@@ -1,48 +1,25 @@
 """A trained model, with all that is needed to apply it and to judge it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
 from os import PathLike
-from typing import Self
 
-import numpy as np
 import pandas as pd
-import xarray as xr
 
-from fogmap.downscale.grid import Grid
 from fogmap.downscale.method import Downscaling
-from fogmap.downscale.sites import is_cube
+from fogmap.errors import ModelError
 from fogmap.model import storage
 from fogmap.model.applicability import Applicability
 from fogmap.model.blending import Blending
 from fogmap.model.classifiers.linear import Linear
+from fogmap.model.classifiers.trees import Trees
 from fogmap.model.intervals import Intervals
 from fogmap.model.predictor import Predictor
 from fogmap.model.skill import Skill
+from fogmap.model.source import Source
 from fogmap.model.targets import FogDefinition, Target
-
-
-@dataclass(frozen=True)
-class Source:
-    """The weather that a model was fitted to. Its biases are part of what the model learned."""
-
-    name: str
-    spacing: float | None  # Degrees, or None for weather measured at stations.
-
-    @classmethod
-    def of(cls, weather: xr.Dataset) -> Self:
-        if not is_cube(weather):
-            return cls("weather measured at the stations", None)
-        return cls(str(weather.attrs.get("source", "a cube")), max(Grid.of(weather).steps))
-
-    def is_like(self, other: "Source") -> bool:
-        if self.spacing and other.spacing:
-            return bool(np.isclose(self.spacing, other.spacing, rtol=0.05))
-        return self.spacing == other.spacing
-
-    def __str__(self) -> str:
-        return f"{self.name} ({self.spacing:g}° grid)" if self.spacing else self.name
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -58,9 +35,8 @@ class Model:
     correction: str = "expected"
     definition: FogDefinition = field(default_factory=FogDefinition)
     seasons: tuple[str, ...] | None = None  # If it was trained on these alone.
-    intervals: Mapping[str, Intervals] = field(
-        default_factory=dict
-    )  # "season", "season blended"...
+    # By "season", "season blended" and so on.
+    intervals: Mapping[str, Intervals] = field(default_factory=dict)
     blending: Blending = field(default_factory=Blending)
     applicability: Applicability | None = None
     skill: Skill | None = None
@@ -85,7 +61,7 @@ class Model:
     @property
     def threshold(self) -> float | dict[str, float]:
         """The probability from which an hour is fog; by member, for an ensemble."""
-        found = {m.name: m.calibration.threshold for m in self.predictors[0].members}
+        found = {m.name: m.calibration.threshold_probability for m in self.predictors[0].members}
         return found if len(found) > 1 else found.popitem()[1]
 
     @property
@@ -126,4 +102,30 @@ class Model:
 
 def load_model(path: str | PathLike) -> Model:
     """Read a file that `Model.save` wrote."""
-    return storage.load(path, Model)
+    return storage.load(path, Model, _check_consistent)
+
+
+def _check_consistent(model: Model) -> None:
+    """A model names its features in several places, and they must all agree."""
+    names = list(model.features)
+    orders = [
+        re.search("^feature_names=(.*)$", text, re.M)[1].split()  # type: ignore[index]
+        for text in model.boosters.values()
+    ]
+    # LightGBM writes a space in a name as an underscore.
+    agree = all(order == [name.replace(" ", "_") for name in names] for order in orders)
+    if model.importance is not None:
+        groups = model.importance.groupby(["lead", "member"]).feature
+        agree &= all(order.tolist() == names for _, order in groups)
+    for predictor in model.predictors:
+        agree &= set(predictor.required + predictor.current) <= set(range(len(names)))
+        for member in predictor.members:
+            classifier = member.classifier
+            if isinstance(classifier, Trees):
+                agree &= classifier.n_features == len(names)
+            elif isinstance(classifier, Linear):
+                agree &= classifier.coefficients.shape[1] == len(names)
+            else:
+                agree &= classifier.names in (None, model.features)
+    if not (agree and model.predictors and all(each.members for each in model.predictors)):
+        raise ModelError("It is damaged: its features are not those of its classifiers.")

@@ -9,12 +9,17 @@ import xarray as xr
 
 from fogmap.downscale.graph import Span, map_tiles, steps_in_a_chunk
 from fogmap.downscale.local import Tile
-from fogmap.downscale.sites import is_cube, plan_sites
-from fogmap.downscale.source import HOUR, as_weather
+from fogmap.downscale.sites import is_cube
+from fogmap.downscale.source import HOUR
+from fogmap.errors import warn
 from fogmap.features.dataset import delayed_by
 from fogmap.features.derive import FeatureSet
-from fogmap.model.adopt import adopt, check_tile
+from fogmap.model.adopt import check_tile
+from fogmap.model.application import Application
 from fogmap.model.predictor import Predictor
+
+# The layers that each task gives.
+FOG_PROBABILITY, CLASS, FIRST_CLASS = 0, 1, 2
 
 
 def predict(
@@ -23,15 +28,14 @@ def predict(
     """Hourly predictions on the DEM's grid, at the points `at`, or where the weather is. Lazy.
 
     A fog model gives `fog_probability` and `is_fog`; others give `class_probability` and
-    `predicted_class`. All are NaN where there is no terrain or no weather. `model` may be any
-    fitted classifier whose features are named as fogmap's, or as variables of `ds`.
+    `predicted_class`, and on a cube also `fog_probability`. All are NaN where there is no terrain,
+    no weather, or too little weather in the hours around. `model` may be any fitted classifier
+    whose features are named as fogmap's, or as variables of `ds`.
     """
-    weather = as_weather(ds)
-    model, chosen = adopt(model, weather)
-    sites = plan_sites(weather, chosen.variables, dem, at, model.downscaling)
-    time = np.unique(weather.time.values + np.arange(max(model.leads) + 1)[:, None] * HOUR)
-    target = model.target
-    layers = 2 if target.is_fog else len(target.categories) + 1
+    applied = Application.of(ds, model, dem, at)
+    model, chosen, sites = applied.model, applied.chosen, applied.sites
+    time = np.unique(applied.weather.time.values + np.arange(max(model.leads) + 1)[:, None] * HOUR)
+    layers = FIRST_CLASS + (0 if model.target.is_fog else len(model.target.categories))
     spans = chosen.spans(time, steps_in_a_chunk(sites, layers))
     by_lead = [
         map_tiles(
@@ -42,28 +46,11 @@ def predict(
     values, axes = by_lead[0], {"time": time}
     if model.has_lead_dimension:
         values, axes = da.stack(by_lead, axis=1), {"lead": np.array(model.leads), **axes}
-
-    flags = {
-        "flag_values": np.arange(len(target.categories), dtype=np.float32),
-        "flag_meanings": " ".join(name.replace(" ", "_") for name in target.categories),
-    }
-    if target.is_fog:
-        probability = (values[0], {"long_name": "probability of fog", "units": "1"})
-        is_fog = (values[1], {"long_name": "fog", **flags})
-        result = sites.dataset({"fog_probability": probability, "is_fog": is_fog}, **axes)
-    else:
-        probability = (values[:-1], {"long_name": "probability of each class", "units": "1"})
-        result = sites.dataset(
-            {"class_probability": probability}, category=list(target.categories), **axes
+    if applied.other_source:
+        warn(
+            f"{applied.other_source} The probabilities are uncalibrated here: run ds.fog.calibrate."
         )
-        chosen_class = (values[-1], {"long_name": "predicted class", **flags})
-        result["predicted_class"] = sites.dataset({"class": chosen_class}, **axes)["class"]
-        result = result.transpose(..., "category")
-    if any(model.leads) and is_cube(weather):
-        result.attrs["comment"] = "From a reanalysis, this is a hindcast."
-    if model.day_offset is not None:
-        result.attrs["day_offset"] = model.day_offset
-    return result.assign_attrs(model=model.description)
+    return _labelled(applied, values, axes).assign_attrs(_description(applied))
 
 
 def _predict(
@@ -71,8 +58,42 @@ def _predict(
 ) -> np.ndarray:
     check_tile(tile)
     parts = []
-    for x, complete in chosen.stretches(tile, span):
-        probabilities = predictor.probabilities(x, predictor.answerable(x, complete))
-        mean = probabilities[0] if len(probabilities) == 1 else probabilities.mean(axis=0)
-        parts.append(np.concatenate([mean, predictor.classify(probabilities)[None]]))
+    for x, complete, time in chosen.stretches(tile, span):
+        scores = predictor.probabilities(x, predictor.answerable(x, complete), time)
+        layers = [predictor.fog_probability(scores), predictor.classify(scores)]
+        if not predictor.target.is_fog:
+            layers.extend(scores.mean(axis=0))
+        parts.append(np.stack(layers))
     return chosen.at_rows(parts, span)
+
+
+def _labelled(applied: Application, values: da.Array, axes: dict[str, np.ndarray]) -> xr.Dataset:
+    sites, target = applied.sites, applied.model.target
+    flags = {
+        "flag_values": np.arange(len(target.categories), dtype=np.float32),
+        "flag_meanings": " ".join(name.replace(" ", "_") for name in target.categories),
+    }
+    fog = (values[FOG_PROBABILITY], {"long_name": "probability of fog", "units": "1"})
+    if target.is_fog:
+        is_fog = (values[CLASS], {"long_name": "fog", **flags})
+        return sites.dataset({"fog_probability": fog, "is_fog": is_fog}, **axes)
+
+    choice = "the cautious choice of class, which is not always the likeliest"
+    layers: dict[str, tuple] = {"predicted_class": (values[CLASS], {"long_name": choice, **flags})}
+    if is_cube(applied.weather) and applied.model.predictors[0].members[0].calibration.hourly:
+        layers["fog_probability"] = fog
+    each = (values[FIRST_CLASS:], {"long_name": "probability of each class", "units": "1"})
+    result = sites.dataset({"class_probability": each}, category=list(target.categories), **axes)
+    return result.assign(sites.dataset(layers, **axes).data_vars).transpose(..., "category")
+
+
+def _description(applied: Application) -> dict[str, str | float]:
+    model = applied.model
+    attrs: dict[str, str | float] = {"model": model.description, "skill": applied.verdict()}
+    if model.source:
+        attrs |= model.definition.attrs
+    if any(model.leads) and is_cube(applied.weather):
+        attrs["comment"] = "From a reanalysis, this is a hindcast."
+    if model.day_offset is not None:
+        attrs["day_offset"] = model.day_offset
+    return attrs

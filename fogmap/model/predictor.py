@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.special import softmax
 
 from fogmap.downscale.tiles import TILE
 from fogmap.model.calibration import Calibration, Curve, by_day, daily_highest
@@ -19,6 +20,9 @@ class Member:
     fill: tuple[tuple[int, float], ...] = ()  # For a classifier that takes no NaN: feature, value.
     calibration: Calibration = field(default_factory=Calibration)
     scaling: Curve = field(default_factory=Curve)  # From the library's log-odds to these.
+    # A classifier is surer of the hours that it was trained on. This curve takes that out.
+    on_trained_hours: Curve | None = None
+    sharpness: float = 1.0  # The power to which the probabilities of classes are raised.
 
     def rescaled(self, curve: Curve) -> "Member":
         """The same trees, giving `curve` of what they gave."""
@@ -48,6 +52,12 @@ class Predictor:
     lead: int = 0
     class_weights: tuple[float, ...] = ()  # They multiply the probabilities to choose a class.
     picks_median: bool = False
+    trained_hours: np.ndarray | None = None  # Where its runs of training days start and stop.
+
+    def was_trained_on(self, time: np.ndarray | None, hours: int) -> np.ndarray:
+        if self.trained_hours is None or time is None:
+            return np.zeros(hours, bool)
+        return self.trained_hours.searchsorted(time, "right") % 2 == 1
 
     def answerable(self, x: np.ndarray, complete: np.ndarray) -> np.ndarray:
         answerable = complete.copy()
@@ -57,8 +67,13 @@ class Predictor:
             answerable &= np.isfinite(x[feature])
         return answerable
 
-    def probabilities(self, x: np.ndarray, answerable: np.ndarray) -> np.ndarray:
-        """(member, class, ...) for features (feature, ...). For fog, only the class of fog."""
+    def probabilities(
+        self, x: np.ndarray, answerable: np.ndarray, time: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Scores (member, class, hour, ...) for features (feature, hour, ...), before calibration.
+
+        For fog, only the class of fog. With `time`, training hours are scored like any others.
+        """
         count = 1 if self.target.is_fog else len(self.target.categories)
         rows, wanted = x.reshape(len(x), -1), answerable.ravel()
         if not wanted.all():
@@ -71,11 +86,24 @@ class Predictor:
             if self.target.is_fog:
                 out[:] = probability if member.classes == (0, 1) else 1 - probability
             else:
-                out[list(member.classes)] = with_both_classes(probability)
+                out[list(member.classes)] = sharpened(
+                    with_both_classes(probability), member.sharpness
+                )
         if not wanted.all():
             answers, result = result, np.full((*result.shape[:2], len(wanted)), np.nan, np.float32)
             result[..., wanted] = answers
-        return result.reshape(*result.shape[:2], *answerable.shape)
+        result = result.reshape(*result.shape[:2], *answerable.shape)
+        trained = self.was_trained_on(time, len(answerable))
+        for member, out in zip(self.members, result, strict=True):
+            if member.on_trained_hours and trained.any():
+                out[:, trained] = member.on_trained_hours(out[:, trained])
+        return result
+
+    def fog_probability(self, probabilities: np.ndarray) -> np.ndarray:
+        """The calibrated probability of fog: the one behind every prediction and count."""
+        pairs = zip(self.members, self.fog_scores(probabilities), strict=True)
+        each = [member.calibration.probability(score) for member, score in pairs]
+        return each[0] if len(each) == 1 else np.mean(each, axis=0)
 
     def fog_scores(self, probabilities: np.ndarray) -> np.ndarray:
         """Each member's score for fog, as (member, ...)."""
@@ -103,10 +131,15 @@ class Predictor:
         pairs = zip(self.members, scores, strict=True)
         return np.stack([m.calibration.fog_day(daily_highest(s), correction) for m, s in pairs])
 
-    def fog_days_from(self, x: np.ndarray, answerable: np.ndarray, correction: str) -> np.ndarray:
+    def fog_days_from(
+        self, x: np.ndarray, answerable: np.ndarray, correction: str, time: np.ndarray | None = None
+    ) -> np.ndarray:
         """The same from features, skipping the hours that cannot be their day's foggiest."""
         reached = answerable.any(axis=0)
         whole = np.array(by_day(answerable | ~reached).all(axis=(1, 2)))
+        trained = by_day(self.was_trained_on(time, len(answerable)))
+        whole &= trained.all(axis=1) == trained.any(axis=1)
+        trained = trained[:, 0]
         all_trees = all(
             isinstance(m.classifier, Trees) and m.classes == (0, 1) for m in self.members
         )
@@ -115,7 +148,8 @@ class Predictor:
         days = np.empty((len(self.members), len(whole), x.shape[2]), np.float32)
         if not whole.all():
             hours = np.repeat(~whole, 24)
-            scores = self.fog_scores(self.probabilities(x[:, hours], answerable[hours]))
+            stamps = None if time is None else time[hours]
+            scores = self.fog_scores(self.probabilities(x[:, hours], answerable[hours], stamps))
             days[:, ~whole] = self.fog_days(scores, correction)
             x = x[:, ~hours]
         if whole.any():
@@ -123,11 +157,21 @@ class Predictor:
             x[:, :, ~reached] = x[:, :, [reached.argmax()]]
             for member, out in zip(self.members, days, strict=True):
                 assert isinstance(member.classifier, Trees)
-                cut = member.calibration.cut(correction)
-                highest = member.classifier.daily_highest(member.filled(x), cut)
+                cut, curve = member.calibration.cut(correction), member.on_trained_hours
+                floor = min(cut, curve.score_for(cut)) if curve else cut
+                highest = member.classifier.daily_highest(member.filled(x), floor)
+                if curve:
+                    highest[trained[whole]] = curve(highest[trained[whole]])
                 out[whole] = member.calibration.fog_day(highest, correction)
             days[:, :, ~reached] = np.nan
         return days
+
+
+def sharpened(probability: np.ndarray, power: float) -> np.ndarray:
+    """Probabilities (class, ...) raised to a power, and made to add up again."""
+    if power == 1:
+        return probability
+    return softmax(power * np.log(np.maximum(probability, 1e-30)), axis=0)
 
 
 def with_both_classes(probability: np.ndarray) -> np.ndarray:

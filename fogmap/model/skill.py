@@ -11,6 +11,13 @@ HEADLINES = {
     "visibility": [f"hour {score}" for score in ("ccr", "ms", "ba", "qwk", "amae", "mmae", "rps")],
     "weather": ["hour ccr", "hour macro_f1", "hour ba", "hour brier"],
 }
+NOT_KNOWN = "is not known"  # Said of the skill of any result that no score speaks for.
+# What can be done with no model, by the names of those methods in the tables.
+HOURLY_RIVALS = {"baseline": "the no-model baseline", "persistence": "persistence"}
+SEASONAL_RIVALS = {
+    "baseline": "quoting the stations' mean",
+    "stations alone": "kriging the other stations' counts",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,37 +66,41 @@ class Skill:
 
     @property
     def verdict(self) -> str:
-        """How far to trust the model, in a sentence or three."""
-        lead = int(self.overall.lead.iloc[0])
-        score = "rps" if self.target == "visibility" else "brier"
-        rival, rival_name = ("persistence",) * 2 if lead else ("baseline", "the no-model baseline")
-        gain = 1 - self.value(score) / (self.value(score, method=rival) or np.nan)
-        subject = (
-            f"{'hindcasts' if self.hindcast else 'forecasts'} {lead} h ahead"
-            if lead
-            else "hourly probabilities"
-        )
-        hourly = (
-            f"{subject} have {gain:.0%} less error than {rival_name}"
-            if gain > 0
-            else f"{subject} do not beat {rival_name}"
-        )
-        error, baseline, blended = (
-            self.value("rmse", "season", m) for m in ("model", "baseline", "blended")
-        )
-        if lead or np.isnan(error):
-            return f"At {self.held_out}, {hourly}."
+        """How far to trust the model, beside the strongest method that needs none."""
+        error = self.value("rmse", "season")
+        if self.overall.lead.iloc[0] or np.isnan(error):
+            return f"At {self.held_out}, {self._hourly_verdict()}."
+        rival, to_beat = self._strongest(SEASONAL_RIVALS, "rmse", "season")
         text = f"At {self.held_out}, seasonal counts are off by {error:.1f} fog days (RMSE)"
-        if error < baseline:
-            text += f", against {baseline:.1f} for quoting the stations' mean; {hourly}."
+        if error < to_beat:
+            text += f", against {to_beat:.1f} for {rival}"
         else:
-            text += (
-                f". That does not beat the no-model baseline of quoting the stations' mean "
-                f"({baseline:.1f}), so do not rely on the differences between places; {hourly}."
-            )
-        return text + (
-            f" With stations blended in, counts are off by {blended:.1f}." if blended >= 0 else ""
-        )
+            text += f". That does not beat the no-model baseline of {rival} ({to_beat:.1f})"
+        if error >= self.value("rmse", "season", "baseline"):
+            text += ", so do not rely on the differences between places"
+        text += f"; {self._hourly_verdict()}."
+
+        blended = self.value("rmse", "season", "blended")
+        if np.isnan(blended):
+            return text
+        caveat = "" if blended < to_beat else f", which is no better than {rival}"
+        return f"{text} With stations blended in, counts are off by {blended:.1f}{caveat}."
+
+    def _hourly_verdict(self) -> str:
+        lead, score = self.overall.lead.iloc[0], "rps" if self.target == "visibility" else "brier"
+        rival, to_beat = self._strongest(HOURLY_RIVALS, score, "hour")
+        gain = 1 - self.value(score) / (to_beat or np.nan)
+        subject = "hourly probabilities"
+        if lead:
+            subject = f"{'hindcasts' if self.hindcast else 'forecasts'} {lead} h ahead"
+        if gain > 0:
+            return f"{subject} have {gain:.0%} less error than {rival}"
+        return f"{subject} do not beat {rival}"
+
+    def _strongest(self, rivals: dict[str, str], score: str, scale: str) -> tuple[str, float]:
+        """The rival with the least error, in words, and that error."""
+        errors = {words: self.value(score, scale, method) for method, words in rivals.items()}
+        return min(errors.items(), key=lambda item: np.nan_to_num(item[1], nan=np.inf))
 
     def __repr__(self) -> str:
         return f"{self.summary().to_string(na_rep='', float_format='%.3f')}\n\n{self.verdict}"

@@ -7,11 +7,12 @@ can choose only among the types that an annotation lists.
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
+from hashlib import sha256
 from importlib.metadata import version
 from os import PathLike
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import fsspec
@@ -20,9 +21,9 @@ import pandas as pd
 
 from fogmap.atomic import put
 from fogmap.errors import FogmapError, ModelError
-from fogmap.model import estimator_storage
+from fogmap.model import estimator_storage, migrations
 
-FORMAT = 1
+FORMAT = 2
 MOST_BYTES = 4 * 10**9
 T = TypeVar("T")
 
@@ -39,7 +40,12 @@ def encode(value: Any) -> tuple[Any, dict[str, bytes]]:
 
 def _archive(model: Any) -> bytes:
     content, files = encode(model)
-    document = {"format": FORMAT, "fogmap": version("fogmap"), "model": content}
+    document = {
+        "format": FORMAT,
+        "fogmap": version("fogmap"),
+        "checksum": _checksum(content),
+        "model": content,
+    }
     files["model.json"] = json.dumps(document).encode()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -49,7 +55,11 @@ def _archive(model: Any) -> bytes:
     return buffer.getvalue()
 
 
-def load(path: str | PathLike, kind: type[T]) -> T:
+def _checksum(content: Any) -> str:
+    return sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def load(path: str | PathLike, kind: type[T], check: Callable[[T], None]) -> T:
     try:
         filesystem, name = fsspec.url_to_fs(str(path))
         with filesystem.open(name, "rb") as file, zipfile.ZipFile(file) as archive:
@@ -61,7 +71,11 @@ def load(path: str | PathLike, kind: type[T]) -> T:
                     f"It is in format {document['format']}, from fogmap {document['fogmap']}. "
                     f"This version reads up to format {FORMAT}: upgrade fogmap."
                 )
-            return _decode(document["model"], kind, archive)
+            model = _decode(migrations.upgraded(document), kind, archive)
+            check(model)
+            if document["format"] > 1 and document["checksum"] != _checksum(document["model"]):
+                raise ModelError("It is damaged: it has been changed since it was saved.")
+            return model
     except FogmapError as error:
         raise ModelError(f"{path}: {error}") from error
     except FileNotFoundError as error:
@@ -99,6 +113,8 @@ def _encode(value: Any, files: dict[str, bytes]) -> Any:
 def _decode(value: Any, kind: Any, archive: zipfile.ZipFile) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if value is None:
+        if NoneType not in arguments:
+            raise ValueError(f"{getattr(kind, '__name__', kind)} is null")
         return None
     if origin in (Union, UnionType):
         named = value.get("type") if isinstance(value, dict) else None
@@ -106,6 +122,8 @@ def _decode(value: Any, kind: Any, archive: zipfile.ZipFile) -> Any:
         return _decode(value, chosen, archive)
     if is_dataclass(kind):
         hints = get_type_hints(kind)
+        if absent := [field.name for field in fields(kind) if field.name not in value]:
+            raise ValueError(f"it lacks {', '.join(absent)}")
         content = {k: _decode(v, hints[k], archive) for k, v in value.items() if k != "type"}
         return kind(**content)  # type: ignore[operator]
     if kind is np.ndarray:
@@ -118,4 +136,6 @@ def _decode(value: Any, kind: Any, archive: zipfile.ZipFile) -> Any:
         return tuple(_decode(item, arguments[0], archive) for item in value)
     if kind is Any:
         return estimator_storage.load(archive.read(value["file"]), value["versions"])
+    if not isinstance(value, str if kind is str else int | float):
+        raise ValueError(f"{value!r} is not of the type {kind.__name__}")
     return value

@@ -1,8 +1,9 @@
 """What a model predicts, and how stations' reports become its labels."""
 
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
@@ -44,6 +45,37 @@ class FogDefinition:
             fog &= ~(_reports(obs.get("present_weather", missing), SNOW, but_not=FOG))
         return fog.astype("f4").where(visibility.notnull())
 
+    @property
+    def in_words(self) -> str:
+        snow = ", or snow alone is reported" * self.screen_snow
+        return (
+            f"Visibility under {self.visibility:g} m, unless humidity is under "
+            f"{self.min_humidity:g}% or rain is over {self.max_rain:g} mm an hour{snow}."
+        )
+
+    @property
+    def attrs(self) -> dict[str, str | float]:
+        """What a result records of it."""
+        return {
+            "fog_definition": self.in_words,
+            "fog_visibility": float(self.visibility),
+            "fog_min_humidity": float(self.min_humidity),
+            "fog_max_rain": float(self.max_rain),
+            "fog_screen_snow": int(self.screen_snow),
+        }
+
+    @classmethod
+    def recorded_in(cls, attrs: Mapping[Hashable, Any]) -> Self | None:
+        """The definition in a result's attributes, if they hold one."""
+        if "fog_visibility" not in attrs:
+            return None
+        return cls(
+            float(attrs["fog_visibility"]),
+            float(attrs.get("fog_min_humidity", cls.min_humidity)),
+            float(attrs.get("fog_max_rain", cls.max_rain)),
+            bool(attrs.get("fog_screen_snow", cls.screen_snow)),
+        )
+
     def mist(self, obs: xr.Dataset) -> xr.DataArray:
         """How near an hour came to fog: 1 at its limit, and 0 from five times that visibility."""
         ratio = np.maximum(observed(obs, "visibility") / self.visibility, 1)
@@ -71,9 +103,8 @@ class Target:
         edges = VISIBILITY_BOUNDS if bounds is None else tuple(map(float, bounds))
         if not edges or any(low >= high for low, high in pairwise((0, *edges))):
             raise InputError(f"bounds must be metres, positive and rising, but are {edges}.")
-        categories = (*(f"up to {edge:g} m" for edge in edges), f"above {edges[-1]:g} m")
         nearest = int(np.abs(np.log(np.array(edges) / 1000)).argmin())
-        return cls(name, categories, tuple(range(nearest + 1)), edges)
+        return cls(name, visibility_classes(edges), tuple(range(nearest + 1)), edges)
 
     @property
     def is_fog(self) -> bool:
@@ -97,6 +128,12 @@ class Target:
         # Snow outranks rain, and rain outranks fog, as the WMO's higher code numbers do.
         rain_or_fog = xr.where(_reports(weather, RAIN), 2, _reports(weather, FOG))
         return xr.where(_reports(weather, SNOW), 3, rain_or_fog).where(weather.notnull())
+
+
+def visibility_classes(bounds: Sequence[float]) -> tuple[str, ...]:
+    """Their names. A reading at a bound is in the class below it."""
+    between = (f"{low:g} to {high:g} m" for low, high in pairwise(bounds))
+    return (f"up to {bounds[0]:g} m", *between, f"above {bounds[-1]:g} m")
 
 
 def observed(obs: xr.Dataset, name: str) -> xr.DataArray:

@@ -12,11 +12,13 @@ import xarray as xr
 
 from fogmap import climate
 from fogmap.atomic import replacing
+from fogmap.count.periods import day_offset_of
 from fogmap.downscale.sites import is_cube
 from fogmap.downscale.source import as_weather
 from fogmap.errors import FogmapWarning, InputError, OutputError
 from fogmap.model.model import Model
-from fogmap.model.skill import Skill
+from fogmap.model.skill import NOT_KNOWN, Skill
+from fogmap.model.targets import FogDefinition
 from fogmap.plot.panels import thinned
 from fogmap.report import sections
 from fogmap.report.explanations import explanations
@@ -49,10 +51,11 @@ def write_report(
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise OutputError(f"{path} must end in .html.")
     with replacing(path) as new:
-        skill = skill or (model.skill if model else None)
+        skill = skill or _skill_behind(maps, model)
         maps = None if maps is None else thinned(maps)
         obs, weather = (None if each is None else as_weather(each) for each in (obs, weather))
-        definition = model.definition if model else None
+        attrs = {} if maps is None else maps.attrs
+        definition = FogDefinition.recorded_in(attrs) or (model.definition if model else None)
         tables, groups, names = {}, None, {}
         if model and model.stations is not None and "name" in model.stations:
             names = dict(zip(model.stations.station.astype(str), model.stations.name, strict=True))
@@ -62,9 +65,10 @@ def write_report(
                 if "name" in obs.coords:
                     names |= dict(zip(groups, obs["name"].values, strict=True))
                 if "visibility" in obs:
-                    offset = model.day_offset if model else None
+                    offset = attrs.get("day_offset", model.day_offset if model else None)
+                    obs = obs.assign_attrs(day_offset=day_offset_of(obs, offset))
                     tables = climate.summary(
-                        obs, definition=definition, day_offset=offset, groups=groups
+                        obs, definition=definition, timezone=attrs.get("timezone"), groups=groups
                     )
             body = {
                 "Maps": [*sections.maps(maps, obs if tables else None, definition)],
@@ -92,6 +96,13 @@ def write_report(
             version=version("fogmap"),
         )
         new.write_text(page, "utf-8", errors="replace")
+
+
+def _skill_behind(maps: xr.Dataset | None, model: Model | None) -> Skill | None:
+    """The model's skill, unless the maps say that it does not hold for them."""
+    if model is None or (maps is not None and NOT_KNOWN in maps.attrs.get("skill", "")):
+        return None
+    return model.skill
 
 
 @contextmanager

@@ -8,11 +8,13 @@ import xarray as xr
 
 from fogmap import plot
 from fogmap.climate.rules import UNDETERMINED
-from fogmap.count.climatology import count_name
+from fogmap.clock import offset_text
+from fogmap.count.climatology import blending_note, count_name
 from fogmap.count.observed import observed_fog_days
 from fogmap.count.periods import day_offset_of
-from fogmap.model.model import Model, Source
+from fogmap.model.model import Model
 from fogmap.model.skill import Skill
+from fogmap.model.source import Source
 from fogmap.model.targets import FogDefinition
 from fogmap.report.blocks import Block, Bullets, Facts, Grid, Picture, Text
 from fogmap.train.compare import RANKED_BY, Comparison
@@ -50,6 +52,8 @@ def trust(ds: xr.Dataset | None, skill: Skill | None) -> Iterator[Block]:
     yield from (Text(each, "verdict") for each in dict.fromkeys(verdicts) if each)
     if ds is None:
         return
+    if "blended" in ds.coords and (mixed := blending_note(ds)):
+        yield Text(mixed)
     name, rows = count_name(ds), []
     for label, mean in means(ds).items():
         if (count := mean[name].to_series().dropna()).empty:
@@ -89,12 +93,15 @@ def data_used(
     if obs is not None:
         facts["Stations"] = f"{obs.sizes['station']}, {_span(obs)}"
         offset = day_offset_of(obs, offset)
-    if model or tables:
-        facts["Fog"] = _in_words(model.definition if model else FogDefinition())
+    definition = FogDefinition.recorded_in(attrs) or (model.definition if model else None)
+    if definition or tables:
+        facts["Fog"] = (definition or FogDefinition()).in_words
     if offset is not None:
         facts["Fog day"] = (
-            f"A day with an hour of fog, from midnight to midnight at UTC{offset:+g}."
+            f"A day with an hour of fog, from midnight to midnight at {offset_text(offset)}."
         )
+    if "timezone" in attrs:
+        facts["Hours"] = f"On the civil clock of {attrs['timezone']}."
     if model:
         facts["Features"] = ", ".join(model.features)
     if known := {key: str(value) for key, value in facts.items() if value}:
@@ -173,11 +180,3 @@ def stations(tables: Mapping[str, pd.DataFrame], names: Mapping[str, str]) -> It
 
 def _span(data: xr.Dataset) -> str:
     return "from {} to {}".format(*data.time.values[[0, -1]].astype("M8[D]"))
-
-
-def _in_words(fog: FogDefinition) -> str:
-    snow = ", or snow alone is reported" * fog.screen_snow
-    return (
-        f"Visibility under {fog.visibility:g} m, unless humidity is under {fog.min_humidity:g}% or "
-        f"rain is over {fog.max_rain:g} mm an hour{snow}."
-    )

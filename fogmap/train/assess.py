@@ -52,7 +52,7 @@ def assess(table: Table, held_out: str, trials: Iterable[tuple[Fold, Model, np.n
     stations = table.points.station.values.astype(str)
     overall, by_station, by_season = (
         pd.concat(parts, ignore_index=True)
-        for parts in zip(*(_tables(each, stations) for each in sums), strict=True)
+        for parts in zip(*(_tables(each, stations, table.place) for each in sums), strict=True)
     )
     frames = (
         overall.drop(columns="all"), by_station, by_season, _counts(table, methods),
@@ -162,15 +162,16 @@ def _count_scores(sums: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def _tables(sums: Sums, stations: np.ndarray) -> Iterator[pd.DataFrame]:
-    """Overall, by station and by season. Stations and periods are both resampled."""
+def _tables(sums: Sums, stations: np.ndarray, place: np.ndarray) -> Iterator[pd.DataFrame]:
+    """Overall, by station and by season. Places and periods are both resampled."""
     random, used = np.random.default_rng(0), np.array(sums.values.any(axis=-1))
 
     def weights(present: Any) -> np.ndarray:
         shares = (present + 1e-12) / (present + 1e-12).sum()
         return np.vstack([present, random.multinomial(present.sum(), shares, RESAMPLES)])
 
-    by_period, by_station = weights(used.any(axis=1)), weights(used.any(axis=0))
+    by_period = weights(used.any(axis=1))
+    by_station = weights(np.bincount(place, used.any(axis=0)) > 0)[:, place]
     over_stations = (
         np.einsum("bs,psk->bpk", by_station, sums.values, optimize=True) * by_period[..., None]
     )

@@ -5,25 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
+from fogmap.checks.sampling import nearest_cells
+from fogmap.clock import offset_text
 from fogmap.count.observed import NOT_HOURLY, in_whole_days, reports_rarely
-from fogmap.count.periods import day_offset_of, local_days
-from fogmap.downscale.grid import REACH, Grid
+from fogmap.count.periods import local_days
+from fogmap.downscale.grid import Grid
 from fogmap.downscale.points import as_points
 from fogmap.downscale.sites import is_cube, plan_sites
-from fogmap.downscale.source import as_weather
 from fogmap.errors import TooLittleData
-from fogmap.train.coverage import km_to_data, station_problems
+from fogmap.train.coverage import station_problems
 from fogmap.train.feature_sets import RICH
 from fogmap.train.fit import LEAST_FOG_HOURS
 from fogmap.train.recipe import Recipe
-from fogmap.train.table import chosen_days
+from fogmap.train.table import chosen_days, training_inputs
 
 
 def check(
     ds: xr.Dataset, obs: xr.Dataset, dem: xr.DataArray | None, recipe: Recipe
 ) -> Iterator[str]:
     """Lines on what was found, what overlaps and what is missing. Raises what training would."""
-    weather, points = as_weather(ds), as_points(obs, dem)
+    weather, obs, dem, offset, _ = training_inputs(ds, obs, dem, recipe)
+    points = as_points(obs, dem)
     yield f"Stations: {obs.sizes['station']}, {_span(obs)}, with {', '.join(map(str, obs))}."
     if is_cube(weather):
         grid = Grid.of(weather)
@@ -32,7 +34,7 @@ def check(
             f"{grid.shape[0]} x {grid.shape[1]} cells "
             f"of {max(grid.steps):g}°, with {', '.join(map(str, weather))}."
         )
-    chosen = recipe.feature_set(weather.data_vars)
+    chosen = recipe.feature_set(weather, points)
     yield f"Features: {', '.join(chosen.names)}."
     if (
         not recipe.paper
@@ -53,15 +55,14 @@ def check(
             f"{inside:,} of the {int(dem.count()):,} with a height lie within the cube."
         )
 
-    offset = day_offset_of(obs, recipe.day_offset)
     days, wanted = chosen_days(weather, obs, offset, recipe)
     label = in_whole_days(recipe.predicted.labels(obs, recipe.definition), days, offset)
     label[~np.repeat(wanted, 24)] = np.nan
     has_weather = np.ones(obs.sizes["station"], bool)
     if is_cube(weather):
-        has_weather = km_to_data(weather, chosen.variables, points) <= REACH * grid.spacing_km
+        has_weather = nearest_cells(weather, points) >= 0
     kept = has_weather & np.isfinite(label).any(axis=0)
-    yield from station_problems(weather, chosen.variables, points, kept, has_weather)
+    yield from station_problems(weather, points, kept, has_weather)
     if (rare := kept & reports_rarely(label)).any():
         yield f"{NOT_HOURLY}: {', '.join(map(str, obs.station.values[rare]))}."
     cases = np.bincount(
@@ -71,7 +72,8 @@ def check(
     counted = ", ".join(
         f"{name} {n:,}" for name, n in zip(recipe.predicted.categories, cases, strict=True)
     )
-    yield f"Overlap: {kept.sum()} stations, {days[0]} to {days[-1]}, days cut at UTC{offset:+g}."
+    clock = offset_text(offset)
+    yield f"Overlap: {kept.sum()} stations, {days[0]} to {days[-1]}, days cut at {clock}."
     yield f"Hours: {counted}."
     if not kept.any() or recipe.predicted.is_fog and cases[1] < LEAST_FOG_HOURS:
         raise TooLittleData(

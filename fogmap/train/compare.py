@@ -12,10 +12,10 @@ import xarray as xr
 from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.model.calibration import matching_threshold
 from fogmap.model.predictor import with_both_classes
+from fogmap.options import refuse_unused
 from fogmap.threads import side_by_side
 from fogmap.train import scores
 from fogmap.train.classifiers import STUDY
-from fogmap.train.fit import probabilities_at
 from fogmap.train.folds import Fold, folds_in_time
 from fogmap.train.learn import learn
 from fogmap.train.recipe import Recipe, by_name
@@ -59,6 +59,7 @@ def compare(
     `test_share` of the record. Precision, recall, F-score and ROC-AUC are means over the classes.
     The name "default" stands for fogmap's own recipe, with its own features and number of rows.
     """
+    refuse_unused("compare takes its list in classifiers=", classifier=options.get("classifier"))
     recipe = Recipe.of(**options, max_rows=max_rows)
     if len(recipe.leads) > 1 or seeds < 1:
         raise InputError("compare takes one lead, and at least one seed.")
@@ -81,7 +82,7 @@ def compare(
 
     folds = folds_in_time(table, BLOCKS, test_share)
     tested = table.labelled & table.hourly(np.any([fold.test for fold in folds], axis=0))
-    tested &= np.random.default_rng(0).random(tested.shape) < MOST_TEST_HOURS / tested.sum()
+    tested &= _some_hours(tested)
 
     if len(np.unique(table.label[tested])) < 2:
         raise TooLittleData("The held-out hours are all of one class. Hold out more of the record.")
@@ -109,24 +110,43 @@ def compare(
     return Comparison(ranking, runs, pd.DataFrame({"hours": hours}, index).reset_index(), scarce)
 
 
+def _threshold(training: Table, recipe: Recipe) -> float:
+    """The score that calls fog as often as it came, in training hours held out in their turn."""
+    sample = training.labelled & _some_hours(training.labelled)
+    scores, labels = [], []
+    for fold in folds_in_time(training, 2):
+        predictor = learn(training.only(fold.train_days, fold.train_stations), recipe).predictor
+        score = training.scores(predictor, sample & training.hourly(fold.test))[:, 0].mean(axis=0)
+        scores.append(score[np.isfinite(score)])
+        labels.append(training.label[np.isfinite(score)])
+    return matching_threshold(np.concatenate(scores), np.concatenate(labels).sum())
+
+
+def _some_hours(among: np.ndarray) -> np.ndarray:
+    """A random choice that keeps at most about MOST_TEST_HOURS of these."""
+    return np.random.default_rng(0).random(among.shape) < MOST_TEST_HOURS / among.sum()
+
+
 def _run(
     table: Table, recipe: Recipe, folds: list[Fold], tested: np.ndarray
 ) -> tuple[dict[str, float], np.ndarray]:
     from sklearn.metrics import roc_auc_score
 
-    start, parts = time.thread_time(), []
+    seconds, parts = 0.0, []
     for fold in folds:
-        predictor = learn(table.only(fold.train_days, fold.train_stations), recipe).predictor
-        answers = probabilities_at(predictor, table, tested & table.hourly(fold.test))
+        training, start = table.only(fold.train_days, fold.train_stations), time.thread_time()
+        predictor = learn(training, recipe).predictor
+        answers = table.scores(predictor, tested & table.hourly(fold.test))
+        seconds += time.thread_time() - start
         rows = np.isfinite(answers[0, 0])
         answers = answers[:, :, rows]
-        parts.append((table.label[rows], predictor.classify(answers), answers.mean(axis=0)))
-    seconds = time.thread_time() - start
+        mean, predicted = answers.mean(axis=0), predictor.classify(answers)
+        if table.target.is_fog:
+            predicted = mean[0] >= _threshold(training, recipe)
+        parts.append((table.label[rows], predicted, mean))
     label, predicted, probability = (
         np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)
     )
-    if table.target.is_fog:  # Every classifier calls fog as often as there was fog.
-        predicted = probability[0] >= matching_threshold(probability[0], label.sum())
     probability = with_both_classes(probability)
     matrix = scores.confusion(label, predicted, len(probability))
     areas = [

@@ -4,14 +4,14 @@ import numpy as np
 import xarray as xr
 from scipy.spatial import KDTree
 
+from fogmap.checks.sampling import has_data
 from fogmap.downscale.grid import REACH, Grid
-from fogmap.downscale.ground import position
 from fogmap.downscale.sites import is_cube
+from fogmap.ground import position
 
 
 def station_problems(
     weather: xr.Dataset,
-    variables: list[str],
     points: xr.Dataset,
     kept: np.ndarray,
     has_weather: np.ndarray,
@@ -31,8 +31,8 @@ def station_problems(
         reasons[~has_weather] = f"no cell with data within {REACH * grid.spacing_km:.0f} km"
         reasons[~grid.covers(longitude, latitude)] = "a position outside the cube"
         reasons[np.isnan(longitude + latitude)] = "no position (pass locations)"
-        km = km_to_data(weather, variables, points)
-        offshore = kept & (km > _km_to(grid.positions, points) + 1e-6) & np.isfinite(km)
+        km = _km_to(grid.positions[has_data(weather).ravel()], points)
+        offshore = kept & (km > _km_to(grid.positions, points) + 1e-6)
         if offshore.any():
             moved = ", ".join(f"{names[i]} ({km[i]:.1f} km)" for i in np.flatnonzero(offshore))
             notes.append(f"In a cell with no data, so given the nearest cells' weather: {moved}.")
@@ -45,22 +45,6 @@ def station_problems(
     return notes
 
 
-def km_to_data(cube: xr.Dataset, variables: list[str], points: xr.Dataset) -> np.ndarray:
-    """The distance from each point to the nearest cell with data. Infinite outside the cube."""
-    grid = Grid.of(cube)
-    km = _km_to(grid.positions[has_data(cube, variables).ravel()], points)
-    return np.where(grid.covers(points.longitude.values, points.latitude.values), km, np.inf)
-
-
 def _km_to(cells: np.ndarray, points: xr.Dataset) -> np.ndarray:
     at = np.nan_to_num(position(points.longitude.values, points.latitude.values))
     return KDTree(cells).query(at)[0]
-
-
-def has_data(cube: xr.Dataset, variables: list[str]) -> np.ndarray:
-    """The cube's land mask (latitude, longitude), from its first hours."""
-    sample = cube["t2m" if "t2m" in cube else variables[0]].isel(
-        time=slice(3), missing_dims="ignore"
-    )
-    other = set(sample.dims) - {"latitude", "longitude"}
-    return sample.notnull().any(other).transpose("latitude", "longitude").values

@@ -8,20 +8,20 @@ import numpy as np
 import xarray as xr
 
 from fogmap import progress
+from fogmap.downscale.points import POSITION, same_place
 from fogmap.downscale.sites import is_cube
 from fogmap.downscale.source import as_weather
 from fogmap.errors import InputError, TooLittleData
-from fogmap.model.adopt import adopt
 from fogmap.model.model import Model
 from fogmap.model.skill import Skill
-from fogmap.options import listed
+from fogmap.options import listed, refuse_unused
 from fogmap.train.assess import assess, combined
-from fogmap.train.fit import probabilities_at, train
+from fogmap.train.fit import train
 from fogmap.train.folds import Fold, Folds, plan_folds
 from fogmap.train.groups import station_groups
 from fogmap.train.learn import learn
-from fogmap.train.recipe import Recipe
-from fogmap.train.table import Table, pick_stations, tables
+from fogmap.train.recipe import OF_OBSERVATIONS, Recipe
+from fogmap.train.table import Table, adopted_at, pick_stations, tables
 
 
 def evaluate(
@@ -44,13 +44,17 @@ def evaluate(
     out. `train_on="mountain"` trains on that type of station and scores all of them; `groups`
     gives each station's type, in place of `station_groups`.
     """
+    if test_share is not None:
+        refuse_unused("test_share says what is held out", test_years=test_years)
+    if train_on is not None:
+        refuse_unused("train_on says which stations are held out", test_stations=test_stations)
     weather, trained = as_weather(ds), None
     if model is not None:
-        if extra := set(options) - {"years", "seasons", "stations", "day_offset", "definition"}:
+        if extra := set(options) - set(OF_OBSERVATIONS):
             raise InputError(
                 f"A trained model is scored as it is: drop {', '.join(sorted(extra))}."
             )
-        model, _ = trained = adopt(model, weather)
+        model, _ = trained = adopted_at(model, weather, obs)
         own = {"lead": model.leads, "day_offset": model.day_offset, "definition": model.definition}
         options = own | {"seasons": model.seasons} | options
     recipe = Recipe.of(**options)
@@ -70,7 +74,7 @@ def evaluate(
         )
         if trained:
             one = replace(model, predictors=(model.predictors[number],))
-            probabilities = probabilities_at(one.predictors[0], table, table.labelled)
+            probabilities = table.scores(one.predictors[0], table.labelled)
             skill = assess(
                 table, _overlap(one, table, folds), ((f, one, probabilities) for f in folds.each)
             )
@@ -93,7 +97,7 @@ def trials(table: Table, recipe: Recipe, folds: Folds) -> Iterator[tuple[Fold, M
         wanted = table.hourly(fold.test).any(axis=1, keepdims=True) & (
             table.labelled | table.complete
         )
-        yield fold, model, probabilities_at(model.predictors[0], table, wanted)
+        yield fold, model, table.scores(model.predictors[0], wanted)
 
 
 def _of_kind(ids: np.ndarray, kinds: Mapping[str, str], wanted: list[str]) -> np.ndarray:
@@ -112,10 +116,14 @@ def _overlap(model: Model, table: Table, folds: Folds) -> str:
     scored = np.any([fold.test for fold in folds.each], axis=0)
     first, last = np.array(model.period, "M8[D]")
     seen_days = ((table.days >= first) & (table.days <= last))[scored.any(axis=1)].any()
+    points = table.points.isel(station=scored.any(axis=0))
     seen_stations = np.isin(
-        table.points.station.values[scored.any(axis=0)].astype(str),
-        model.stations.station.astype(str),
+        points.station.values.astype(str), model.stations.station.astype(str)
     ).any()
+    # The same site may come under another id.
+    own = model.stations.set_index("station")[list(POSITION)].to_xarray()
+    place = same_place(xr.concat([own, points.reset_coords()[list(POSITION)]], "station"))
+    seen_stations |= np.isin(place[len(model.stations) :], place[: len(model.stations)]).any()
     return {
         (False, False): "stations and years that the model has not seen",
         (False, True): "stations that the model has not seen, in years that it has",

@@ -6,14 +6,18 @@ from fogmap.errors import InputError
 from fogmap.features.catalogue import PAPER, Feature, derivable
 from fogmap.features.derive import FeatureSet
 
+# The time of day and of year by the sun, which means the same anywhere.
+BY_THE_SUN = ("solar_hour", "summer", "spring", "sun_height")
+# Stations with no position have only the clock and the calendar.
+BY_THE_CLOCK = ("month", "hour", "sun_declination")
 RICH = (
-    *PAPER,
+    *(name for name in PAPER if name not in BY_THE_CLOCK),
     *(f"dewpoint_depression_{side}_{n}h" for side in ("lag", "ahead") for n in (1, 3, 6)),
     *(f"temperature_change_{n}h" for n in (3, 6, 12)),
     *(f"dewpoint_depression_mean_{window}" for window in ("6h", "24h", "next_6h")),
     "temperature_change_next_3h", "temperature_change_next_6h", "dew_point_change_3h",
     "dew_point_change_12h", "wind_speed_mean_6h", "wind_speed_mean_next_3h", "pressure_change_3h",
-    "rain", "rain_sum_3h", "rain_sum_next_3h", "sun_height", "sun_declination",
+    "rain", "rain_sum_3h", "rain_sum_next_3h",
     *(f"sunshine_mean_{window}" for window in ("3h", "24h", "next_6h", "next_12h")),
 )  # fmt: skip
 # What a station knows of the sky at the issue time of a forecast.
@@ -45,9 +49,11 @@ OF_PAPERS = {
 
 
 def default_features(
-    target: str, paper: bool, lead: int, variables: Collection[object]
+    target: str, paper: bool, lead: int, variables: Collection[object], placed: bool = True
 ) -> FeatureSet:
-    names = OF_PAPERS[target] if paper else RICH + OBSERVED * (lead > 0)
+    """`placed` says whether every station has a position."""
+    when = BY_THE_SUN if placed else BY_THE_CLOCK
+    names = OF_PAPERS[target] if paper else RICH + when + OBSERVED * (lead > 0)
     allowed = tuple(f for f in derivable(names, variables) if not _objection(f, target, lead))
     if not any(feature.variables for feature in allowed):
         raise InputError(

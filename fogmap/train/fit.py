@@ -3,34 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fogmap.count.periods import MONTHS_IN, Periods
 from fogmap.count.tally import daily_means, monthly_means
-from fogmap.downscale.source import as_weather
 from fogmap.downscale.tiles import Places
 from fogmap.errors import ModelError, TooLittleData
 from fogmap.model import applicability
-from fogmap.model.adopt import adopt, booster_texts
+from fogmap.model.adopt import booster_texts
 from fogmap.model.applicability import Applicability
-from fogmap.model.blending import Blending
-from fogmap.model.calibration import Calibration, Curve
-from fogmap.model.intervals import Intervals
+from fogmap.model.calibration import Curve
 from fogmap.model.model import Model
 from fogmap.model.predictor import Predictor
 from fogmap.model.skill import Skill
-from fogmap.options import listed
+from fogmap.options import check_names, listed
 from fogmap.threads import side_by_side
 from fogmap.train.assess import assess, combined
 from fogmap.train.classifiers import gain
-from fogmap.train.folds import Fold, Folds, plan_folds
-from fogmap.train.learn import learn
-from fogmap.train.recipe import Recipe
-from fogmap.train.table import Table, tables
+from fogmap.train.corrections import calibrated, corrected, corrected_without, with_trained_hours
+from fogmap.train.folds import Fold, Folds, folds_of_weeks, plan_folds
+from fogmap.train.learn import Learned, learn
+from fogmap.train.recipe import OF_OBSERVATIONS, Recipe
+from fogmap.train.table import Table, adopted_at, tables
 
 LEAST_FOG_HOURS = 30
 
@@ -75,55 +73,46 @@ def calibrate(
     """A new model with the same classifier, and a bias correction fitted to these stations.
 
     `model` may be anyone's fitted classifier. Give it stations or years that it was not trained
-    on: its own training data make it look better than it is. The options are `day_offset`,
-    `definition`, `seasons`, `years` and `stations`.
+    on: its own training data make it look better than it is. The options are `day_offset` (by
+    default the stations'), `definition`, `seasons`, `years` and `stations`.
     """
-    model, chosen = adopt(model, as_weather(ds))
+    check_names(options, OF_OBSERVATIONS)
+    model, chosen = adopted_at(model, ds, obs)
     if not model.target.foggy:
         raise ModelError(f"None of the model's classes is fog: {model.target.categories}.")
-    recipe = Recipe.of(
-        **{
-            "lead": model.leads,
-            "day_offset": model.day_offset,
-            "definition": model.definition,
-            "seasons": model.seasons,
-        }
-        | options
-    )
+    own = {"lead": model.leads, "definition": model.definition, "seasons": model.seasons}
+    recipe = Recipe.of(**own | options)
     models = []
     for predictor, table in zip(
         model.predictors, tables(ds, obs, dem, recipe, (model, chosen)), strict=True
     ):
         _check_enough_fog(table)
-        probabilities = probabilities_at(predictor, table, table.labelled)
-        fitted = _corrected(predictor, table, probabilities, model.correction, recipe)
+        scores = table.scores(predictor, table.labelled)
+        fitted = corrected(_described(predictor, table, recipe, model.correction), table, scores)
         fitted = replace(fitted, importance=model.importance, boosters=model.boosters)
-        folds = replace(
-            plan_folds(table), held_out="the calibration stations, which were not held out"
-        )
-        models.append(_scored(table, fitted, folds, probabilities))
+        folds = plan_folds(table)
+        held_out = f"{folds.held_out} of the calibration, which the classifier may have seen"
+        models.append(_scored(table, fitted, replace(folds, held_out=held_out), scores))
     return replace(_joined(models, model.has_lead_dimension), importance=model.importance)
 
 
 def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
-    """A model for one lead time, with the folds and out-of-fold probabilities that corrected it."""
+    """A model for one lead time, with the folds and out-of-fold scores that corrected it."""
     if table.target.is_fog:
         _check_enough_fog(table)
     # A model of half a short record would be too unlike the model of all of it to correct that.
     folds = plan_folds(table, test_share=recipe.test_share, short_record_blocks=4)
+    # fogmap's own trees are held back so firmly that a fold's score like the whole record's.
+    may_overfit = table.target.is_fog and not recipe.learns_from_mist
+    nearly_whole = folds_of_weeks(table) if may_overfit else []
 
     def work(fold: Fold | None) -> Any:
-        if fold is None:
-            return learn(table, recipe)
-        part = table.only(fold.train_days, fold.train_stations)
-        # Thinning moves a resampled model's scores, so a fold is thinned as much as the whole.
-        rows = recipe.max_rows and int(recipe.max_rows * part.labelled.sum() / table.labelled.sum())
-        predictor = learn(part, replace(recipe, max_rows=rows)).predictor
-        return probabilities_at(predictor, table, table.hourly(fold.test) & table.labelled)
+        return learn(table, recipe) if fold is None else _held_out_scores(fold, table, recipe)
 
-    results = side_by_side(work, [None, *folds.each], "Training")
+    results = side_by_side(work, [None, *folds.each, *nearly_whole], "Training")
     learned = next(results)
-    held_out = reduce(np.fmax, results)  # The folds do not overlap, so this only fills in NaN.
+    # The folds do not overlap, so this only fills in NaN.
+    held_out = reduce(np.fmax, islice(results, len(folds.each)))
     predictor = learned.predictor
     if recipe.learns_from_mist:
         known = np.isfinite(held_out[0, 0])
@@ -131,6 +120,35 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
         predictor = replace(predictor, members=(predictor.members[0].rescaled(curve),))
         held_out = curve(held_out)
 
+    model = corrected(_described(predictor, table, recipe, recipe.correction), table, held_out)
+    (predictor,) = model.predictors
+    if may_overfit:
+        on_new_days = reduce(np.fmax, results)
+        predictor = calibrated(predictor, table, on_new_days)
+        own = table.scores(predictor, table.labelled)
+        predictor = with_trained_hours(predictor, table, own, on_new_days)
+    elif recipe.learns_from_mist:  # The trees themselves now give the calibrated probability.
+        (member,) = predictor.members
+        member = replace(member, calibration=replace(member.calibration, hourly=Curve()))
+        predictor = replace(predictor, members=(member,))
+    model = replace(
+        model,
+        predictors=(predictor,),
+        importance=_gains(learned, table),
+        boosters=booster_texts(learned.estimators, table.lead),
+    )
+    return model, folds, held_out
+
+
+def _held_out_scores(fold: Fold, table: Table, recipe: Recipe) -> np.ndarray:
+    part = table.only(fold.train_days, fold.train_stations)
+    # Thinning moves a resampled model's scores, so a fold is thinned as much as the whole.
+    rows = recipe.max_rows and int(recipe.max_rows * part.labelled.sum() / table.labelled.sum())
+    predictor = learn(part, replace(recipe, max_rows=rows)).predictor
+    return table.scores(predictor, table.hourly(fold.test) & table.labelled)
+
+
+def _gains(learned: Learned, table: Table) -> pd.DataFrame | None:
     gains = {name: gain(estimator) for name, estimator in learned.estimators.items()}
     rows = [
         (table.lead, name, feature, float(share))
@@ -138,18 +156,7 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
         if shares is not None
         for feature, share in zip(table.chosen.names, shares, strict=True)
     ]
-    boosters = booster_texts(learned.estimators, table.lead)
-    model = _corrected(predictor, table, held_out, recipe.correction, recipe)
-    importance = pd.DataFrame(rows, columns=["lead", "member", "feature", "importance"])
-    return (
-        replace(model, importance=importance if rows else None, boosters=boosters),
-        folds,
-        held_out,
-    )
-
-
-def probabilities_at(predictor: Predictor, table: Table, wanted: np.ndarray) -> np.ndarray:
-    return predictor.probabilities(table.x, predictor.answerable(table.x, table.complete) & wanted)
+    return pd.DataFrame(rows, columns=["lead", "member", "feature", "importance"]) if rows else None
 
 
 def _check_enough_fog(table: Table) -> None:
@@ -160,20 +167,8 @@ def _check_enough_fog(table: Table) -> None:
         )
 
 
-def _corrected(
-    predictor: Predictor, table: Table, probabilities: np.ndarray, correction: str, recipe: Recipe
-) -> Model:
-    """Fit everything that rests on held-out scores: calibration, blending and intervals."""
-    scores = predictor.fog_scores(probabilities)
-    if (table.fog[np.isfinite(scores[0])] == 1).any():
-        pairs = zip(predictor.members, scores, strict=True)
-        members = tuple(replace(m, calibration=Calibration.fit(s, table.fog)) for m, s in pairs)
-        predictor = replace(predictor, members=members)
-    intervals: dict[str, Intervals] = {}
-    blend = Blending()
-    if predictor.members[0].calibration.daily:
-        intervals, blend = _errors(table, predictor.fog_days(scores, correction).mean(axis=0))
-
+def _described(predictor: Predictor, table: Table, recipe: Recipe, correction: str) -> Model:
+    """A model that knows what it was fitted to, but has no corrections yet."""
     days = table.days[table.labelled_days.any(axis=1)]
     return Model(
         table.chosen.names,
@@ -184,8 +179,6 @@ def _corrected(
         correction=correction,
         definition=recipe.definition,
         seasons=None if recipe.seasons is None else tuple(listed(recipe.seasons)),
-        intervals=intervals,
-        blending=blend,
         applicability=_applicability(table),
         stations=table.stations(),
         period=(str(days[0]), str(days[-1])),
@@ -193,36 +186,21 @@ def _corrected(
     )
 
 
-def _errors(table: Table, fog_days: np.ndarray) -> tuple[dict[str, Intervals], Blending]:
-    intervals, blend = {}, None
-    for by in MONTHS_IN:
-        periods = Periods.touching(table.days, by)
-        predicted, observed = (
-            periods.totals(daily, table.days) for daily in (fog_days, table.fog_day)
-        )
-        blend = blend or Blending.fit(table.positions, observed, predicted)
-        blended = blend.from_the_others(table.positions, observed, predicted)
-        for key, counts in ((by, predicted), (f"{by} blended", blended)):
-            if found := Intervals.fit(periods.unstack(counts), periods.unstack(observed)):
-                intervals[key] = found
-    assert blend
-    return intervals, blend
-
-
 def _applicability(table: Table) -> Applicability | None:
     names = [name for name in applicability.WEATHER if name in table.chosen.names]
     columns = tuple(map(table.chosen.names.index, names))
     seen = table.labelled_days
     means = monthly_means(np.where(seen, daily_means(table.x, columns), np.nan), table.days)
-    places = Places(*(table.points[name].values for name in ("longitude", "latitude", "elevation")))
-    traits = Applicability.traits(places, table.points.relative_height.values, means)
+    traits = Applicability.traits(
+        Places.of(table.points), table.points.relative_height.values, means
+    )
     traits[monthly_means(seen[None], table.days)[0] == 0] = np.nan
-    return Applicability.fit(traits, columns, names)
+    return Applicability.fit(traits[:, table.one_of_each_place], columns, names)
 
 
-def _scored(table: Table, model: Model, folds: Folds, probabilities: np.ndarray) -> Model:
-    # Intervals are left out: they were made from these very errors.
-    trials = ((fold, replace(model, intervals={}), probabilities) for fold in folds.each)
+def _scored(table: Table, model: Model, folds: Folds, scores: np.ndarray) -> Model:
+    """Each fold is judged with corrections that were fitted without it."""
+    trials = ((fold, corrected_without(fold, model, table, scores), scores) for fold in folds.each)
     return replace(model, skill=assess(table, folds.held_out, trials))
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogmap.count.periods import year_of
+from fogmap.count.periods import season_year_of
 from fogmap.errors import TooLittleData
 from fogmap.options import listed
 from fogmap.train.table import Table
 
 STATION_GROUPS = 3
+WEEK_BLOCKS = 4
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,25 @@ def plan_folds(
     on the held-out times, and all the others on every day.
     """
     days, stations = table.labelled_days.any(axis=1), table.labelled_days.any(axis=0)
-    count = min(stations.sum(), STATION_GROUPS)
-    groups = [stations & (stations.cumsum() % count == k) for k in range(count)]
+    # Stations of one place are held out together: each would give the other's answers away.
+    places = np.unique(table.place[stations])
+    count = min(len(places), STATION_GROUPS)
+    turn = (places.searchsorted(table.place) + 1) % count
+    groups = [stations & (turn == k) for k in range(count)]
+
+    def elsewhere(group: np.ndarray) -> np.ndarray:
+        return ~np.isin(table.place, table.place[group])
+
     if test_stations is not None:
         groups = [test_stations]
-        if not (stations & ~test_stations).any():
+        if not (stations & elsewhere(test_stations)).any():
             raise TooLittleData("test_stations leaves no station to train on.")
     blocks, times = _time_blocks(
         table.days, days, 2 if count > 1 else 4, test_years, test_share, short_record_blocks
     )
 
     if train_stations is not None:
-        others = [~train_stations & (k == 0) for k in range(len(blocks))]
+        others = [elsewhere(train_stations) & (k == 0) for k in range(len(blocks))]
         each = [
             Fold(~b, train_stations, b[:, None] & train_stations | o)
             for b, o in zip(blocks, others, strict=True)
@@ -60,7 +68,11 @@ def plan_folds(
     if count == 1:
         each = [Fold(~block, stations, block[:, None] & stations) for block in blocks]
         return Folds(each, f"held-out {times} of the one training station")
-    each = [Fold(~block, ~group, block[:, None] & group) for group in groups for block in blocks]
+    each = [
+        Fold(~block, elsewhere(group), block[:, None] & group)
+        for group in groups
+        for block in blocks
+    ]
     return Folds(each, f"held-out stations and {times}")
 
 
@@ -69,6 +81,18 @@ def folds_in_time(table: Table, count: int, test_share: float | None = None) -> 
     days, stations = table.labelled_days.any(axis=1), table.labelled_days.any(axis=0)
     blocks, _ = _time_blocks(table.days, days, count, None, test_share)
     return [Fold(~block, stations, block[:, None] & stations) for block in blocks]
+
+
+def folds_of_weeks(table: Table) -> list[Fold]:
+    """Hold out every fourth week, at every station.
+
+    Models that lack so little score new days much as the final model will, which those that lack
+    half the years and a third of the stations do not.
+    """
+    days, stations = table.labelled_days.any(axis=1), table.labelled_days.any(axis=0)
+    length = int(np.clip(days.sum() // (2 * WEEK_BLOCKS), 1, 7))
+    turn = days.cumsum() // length % WEEK_BLOCKS
+    return [Fold(turn != k, stations, (turn == k)[:, None] & stations) for k in range(WEEK_BLOCKS)]
 
 
 def _time_blocks(
@@ -81,7 +105,7 @@ def _time_blocks(
 ) -> tuple[list[np.ndarray], str]:
     if test_years is not None or test_share is not None:
         if test_share is None:
-            block, name = np.isin(year_of(days), listed(test_years)), "years"
+            block, name = np.isin(season_year_of(days), listed(test_years)), "years"
         else:
             block, name = used.cumsum() > (1 - test_share) * used.sum(), "later days"
         if not (block & used).any() or not (~block & used).any():
@@ -92,9 +116,8 @@ def _time_blocks(
         return [block], name
 
     months = days.astype("M8[M]").astype(int)
-    # Years here start in December, so that no winter is cut in two.
     for name, unit, least_days, blocks in (
-        ("years", (months + 1) // 12, 60, count),
+        ("years", season_year_of(days), 60, count),
         ("months", months, 14, max(count, short_record_blocks)),
         ("days", days.astype(int) // 3, 1, max(count, short_record_blocks)),
     ):

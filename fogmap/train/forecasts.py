@@ -91,8 +91,10 @@ def forecasts(
 def _of_classifier(
     table: Table, predictor: Predictor, probabilities: np.ndarray, correction: str
 ) -> Forecast:
-    hourly = Forecast(probabilities.mean(axis=0), predictor.classify(probabilities))
-    if not table.target.is_fog or np.isnan(table.fog_day).all():
+    is_fog = table.target.is_fog
+    mean = predictor.fog_probability(probabilities)[None] if is_fog else probabilities.mean(axis=0)
+    hourly = Forecast(mean, predictor.classify(probabilities))
+    if not is_fog or np.isnan(table.fog_day).all():
         return hourly
     if predictor.members[0].calibration.daily is None:
         correction = "none"
@@ -149,7 +151,9 @@ def _with_stations(
     """Use the other stations' counts of the scored season: with the model, and without it."""
     periods, positions = Periods.touching(table.days, "season"), table.positions
     observed = np.where(fold.train_stations, periods.totals(table.fog_day, table.days), np.nan)
-    mean = mean_of_known(observed, axis=1)[:, None] + np.zeros_like(observed)
+    mean = mean_of_known(observed[:, table.one_of_each_place], axis=1)[:, None] + np.zeros_like(
+        observed
+    )
     past = periods.coverage(fold.train_days, table.days) > 0.5
     alone = Blending.fit(positions, observed[past], mean[past])
     found = {}

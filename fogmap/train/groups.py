@@ -6,12 +6,12 @@ import numpy as np
 import xarray as xr
 from scipy.spatial import KDTree
 
+from fogmap.checks.sampling import land_mask
 from fogmap.downscale.grid import Grid
-from fogmap.downscale.ground import position
 from fogmap.downscale.points import as_points
 from fogmap.downscale.source import as_weather
 from fogmap.errors import InputError
-from fogmap.train.coverage import has_data
+from fogmap.ground import position
 
 
 def station_groups(
@@ -42,9 +42,7 @@ def _sea(coast: Any) -> tuple[np.ndarray, float] | None:
         return None
     if isinstance(coast, xr.Dataset):
         cube = as_weather(coast, hourly=False)
-        if "lsm" in cube:
-            cube = cube[["lsm"]].where(cube.lsm >= 0.5)
-        grid, sea = Grid.of(cube), ~has_data(cube, list(map(str, cube))).ravel()
+        grid, sea = Grid.of(cube), ~land_mask(cube).ravel()
         return (grid.positions[sea], grid.spacing_km / 2) if sea.any() else None
 
     import geopandas

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fogmap.downscale.source import as_weather
-from fogmap.model.adopt import adopt
 from fogmap.train.recipe import Recipe
 from fogmap.train.scores import squared_error
-from fogmap.train.table import tables
+from fogmap.train.table import adopted_at, tables
 
 MOST_ROWS = 30_000
 
@@ -30,7 +28,7 @@ def permutation_importance(
     observations that the model was not trained on. Features that stand in for each other, such as
     lags, each look less important than they are together.
     """
-    model, _ = adopted = adopt(model, as_weather(ds))
+    model, _ = adopted = adopted_at(model, ds, obs)
     recipe = Recipe(lead=model.leads, day_offset=model.day_offset, definition=model.definition)
     random, rows = np.random.default_rng(seed), []
     for predictor, table in zip(

@@ -1,15 +1,17 @@
 """Fit classifiers to a table: choose the rows, mend or teach missing values, and convert."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize_scalar
 
 from fogmap.errors import InputError, TooLittleData
 from fogmap.model.adopt import current_features
 from fogmap.model.classifiers.convert import convert
 from fogmap.model.classifiers.native import takes_missing
-from fogmap.model.predictor import Member, Predictor
+from fogmap.model.predictor import Member, Predictor, sharpened, with_both_classes
 from fogmap.read.humidity import relative_humidity
 from fogmap.train.recipe import Recipe
 from fogmap.train.table import Table
@@ -18,6 +20,7 @@ LEAST_CASES = 6  # SMOTE needs a case and five neighbours.
 BLANKED_SHARE = 0.01
 DEFAULT_CAUTION = 0.5
 MIST_AS_FOG = 0.6
+ROWS_TO_SHARPEN = 2000
 
 
 class Learned(NamedTuple):
@@ -38,7 +41,11 @@ def learn(table: Table, recipe: Recipe) -> Learned:
         )
     classes = np.flatnonzero(cases)
     # A gap next door, or the end of the record, must not cost an hour its answer.
-    optional = [f.needs_other_hours or np.isnan(x[i, rows]).any() for i, f in enumerate(features)]
+    # Nor must a wind that is calm or variable, and so has no direction.
+    optional = [
+        f.needs_other_hours or "wind_direction" in f.inputs or np.isnan(x[i, rows]).any()
+        for i, f in enumerate(features)
+    ]
 
     members, estimators = [], recipe.estimators(len(y) - cases.max())
     for name, estimator in estimators.items():
@@ -62,9 +69,10 @@ def learn(table: Table, recipe: Recipe) -> Learned:
         frame = pd.DataFrame(sample.T, columns=names)
         fitted = _fit(estimator, frame, label, weight if weighted else None, recipe)
         estimators[name] = getattr(fitted, "best_estimator_", fitted)
-        members.append(
-            Member(name, convert(fitted, len(names), names), tuple(classes.tolist()), fill)
-        )
+        member = Member(name, convert(fitted, len(names), names), tuple(classes.tolist()), fill)
+        if not target.is_fog and not _is_balanced([estimators[name]], recipe):
+            member = replace(member, sharpness=_sharpness(member, sample, label, weight))
+        members.append(member)
 
     on_cube = table.source.spacing is not None
     # On a cube, whole variables vouch for their features. Only a height can still be missing.
@@ -225,19 +233,47 @@ def _resample(x: pd.DataFrame, y: np.ndarray, recipe: Recipe) -> tuple[pd.DataFr
     return (scaled * scale).astype(np.float32), y
 
 
+def _final_step(estimator: Any) -> Any:
+    return estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+
+
+def _is_balanced(estimators: list[Any], recipe: Recipe) -> bool:
+    """Whether training gave the rare classes as much weight as the common ones."""
+    weighted = all(getattr(_final_step(each), "class_weight", None) for each in estimators)
+    return weighted or recipe.resampling not in ("none", "tomek")
+
+
+def _sharpness(member: Member, x: np.ndarray, label: np.ndarray, weight: np.ndarray) -> float:
+    """The power that turns scores which never rule a class out into probabilities.
+
+    AdaBoost's all lie near one over the number of classes. Weighted toward the rare classes, as
+    real probabilities are before a class is chosen, they would choose the rarest every time.
+    """
+    some = slice(None, None, 1 + len(label) // ROWS_TO_SHARPEN)
+    probability = with_both_classes(member.classifier.probability(np.ascontiguousarray(x[:, some])))
+    shares = np.bincount(label, weight) / weight.sum()
+    if probability[shares.argmin()].min() <= shares.min():
+        return 1.0
+
+    def log_loss(log_power: float) -> float:
+        of_the_truth = sharpened(probability, np.exp(log_power))[
+            label[some], range(len(label[some]))
+        ]
+        return -(weight[some] * np.log(of_the_truth + 1e-12)).sum()
+
+    return float(np.exp(minimize_scalar(log_loss, bounds=(0, 6)).x))
+
+
 def _decision(
     cases: np.ndarray, estimators: dict[str, Any], recipe: Recipe, table: Table
 ) -> tuple[tuple[float, ...], bool]:
     """The weights of the classes, and whether to choose the median class over the likeliest."""
     if table.target.is_fog:
         return (), False
-    finals = [each.steps[-1][1] if hasattr(each, "steps") else each for each in estimators.values()]
-    balanced = recipe.resampling not in ("none", "tomek") or all(
-        getattr(f, "class_weight", None) for f in finals
-    )
+    finals = [_final_step(each) for each in estimators.values()]
     caution = recipe.caution
     if caution is None:
-        caution = 0 if balanced or recipe.paper else DEFAULT_CAUTION
+        caution = 0 if _is_balanced(finals, recipe) or recipe.paper else DEFAULT_CAUTION
     weights = (np.maximum(cases, 1) / cases.sum()) ** -caution
     has_probabilities = all(hasattr(final, "predict_proba") for final in finals)
     return tuple(weights.tolist()), table.target.is_ordered and has_probabilities

@@ -1,11 +1,14 @@
 """Every choice that goes into training."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import xarray as xr
+
 from fogmap.count.periods import SEASONS
 from fogmap.downscale.method import Downscaling
+from fogmap.downscale.sites import is_cube
 from fogmap.errors import InputError
 from fogmap.features.derive import FeatureSet
 from fogmap.model.classifiers.libraries import kind_of
@@ -19,6 +22,8 @@ RESAMPLING = ("none", "smote", "borderline_smote", "tomek", "undersample", "clas
 PAPER_CLASSIFIERS = {"fog": "ensemble", "visibility": "lat", "weather": "tuned_forest"}
 PAPER_TEST_SHARES = {"visibility": 0.25, "weather": 0.3}
 LONGEST_LEAD = 240
+# The options that choose and read the observations, and so apply to a trained model too.
+OF_OBSERVATIONS = ["day_offset", "definition", "seasons", "years", "stations"]
 
 
 @dataclass(frozen=True)
@@ -108,11 +113,15 @@ class Recipe:
     def downscaling(self) -> Downscaling:
         return Downscaling(self.neighbours)
 
-    def feature_set(self, variables: Collection[object]) -> FeatureSet:
+    def feature_set(self, weather: xr.Dataset, points: xr.Dataset) -> FeatureSet:
+        variables, lead, on_cube = weather.data_vars, self.leads[0], is_cube(weather)
         if self.features is None:
-            return default_features(self.target, self.paper, self.leads[0], variables)
-        chosen = FeatureSet.named(dict.fromkeys(listed(self.features)), variables)
-        return check_features(chosen, self.target, self.leads[0])
+            placed = on_cube or bool((points.longitude + points.latitude).notnull().all())
+            chosen = default_features(self.target, self.paper, lead, variables, placed)
+        else:
+            chosen = FeatureSet.named(dict.fromkeys(listed(self.features)), variables)
+            check_features(chosen, self.target, lead)
+        return chosen.for_a_model(on_cube=on_cube, forecasts=lead > 0)
 
     def estimators(self, cases: int) -> dict[str, Any]:
         """Fresh, unfitted classifiers by name. Several make an ensemble."""

@@ -3,29 +3,41 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from fogmap import progress
+from fogmap.checks import cross_check
 from fogmap.count.observed import NOT_HOURLY, in_whole_days, reports_rarely
-from fogmap.count.periods import SEASONS, day_offset_of, hours_of, local_days, season_of, year_of
-from fogmap.downscale.ground import position
+from fogmap.count.periods import (
+    SEASONS,
+    day_offset_of,
+    hours_of,
+    local_days,
+    season_of,
+    season_year_of,
+)
 from fogmap.downscale.method import Downscaling
-from fogmap.downscale.points import as_points
+from fogmap.downscale.points import as_points, same_place
 from fogmap.downscale.sites import is_cube, plan_sites
 from fogmap.downscale.source import HOUR, as_weather
+from fogmap.downscale.tiles import Places
 from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.features.catalogue import find
 from fogmap.features.dataset import delayed_by, feature_array
 from fogmap.features.derive import FeatureSet
-from fogmap.model.adopt import check_values
+from fogmap.model.adopt import adopt, check_values
+from fogmap.model.blending import station_positions
 from fogmap.model.calibration import by_day, daily_highest
-from fogmap.model.model import Model, Source
+from fogmap.model.home import check_clock_features, moved_to, with_positions
+from fogmap.model.model import Model
+from fogmap.model.predictor import Predictor
+from fogmap.model.source import Source
 from fogmap.model.targets import Target
-from fogmap.options import listed
+from fogmap.options import listed, refuse_unused
 from fogmap.train.coverage import station_problems
 from fogmap.train.recipe import Recipe
 
@@ -69,7 +81,22 @@ class Table:
 
     @cached_property
     def positions(self) -> np.ndarray:
-        return position(self.points.longitude.values, self.points.latitude.values)
+        return station_positions(self.points)
+
+    @cached_property
+    def place(self) -> np.ndarray:
+        """For each station, a number that it shares with any other of the same site."""
+        return same_place(self.points)
+
+    @cached_property
+    def one_of_each_place(self) -> np.ndarray:
+        """The station with the longest record at each place."""
+        longest_first = np.argsort(-self.labelled.sum(axis=0), kind="stable")
+        return longest_first[np.unique(self.place[longest_first], return_index=True)[1]]
+
+    @property
+    def time(self) -> np.ndarray:
+        return hours_of(self.days, self.day_offset)
 
     def hourly(self, daily: np.ndarray) -> np.ndarray:
         return np.repeat(daily, 24, axis=0)
@@ -80,6 +107,11 @@ class Table:
         observations = ("label", "fog", "mist", "label_at_issue")
         fewer: dict[str, Any] = {k: np.where(kept, getattr(self, k), np.nan) for k in observations}
         return replace(self, **fewer)
+
+    def scores(self, predictor: Predictor, wanted: np.ndarray) -> np.ndarray:
+        """The predictor's scores (member, class, hour, station), and NaN where not `wanted`."""
+        answerable = predictor.answerable(self.x, self.complete) & wanted
+        return predictor.probabilities(self.x, answerable, self.time)
 
     def scarce_classes(self, rows: np.ndarray) -> tuple[str, ...]:
         """A note, if a class is too rare among these rows for its scores to mean much."""
@@ -93,6 +125,58 @@ class Table:
         return frame.assign(hours=self.labelled.sum(axis=0), fog_hours=(self.fog == 1).sum(axis=0))
 
 
+class TrainingInputs(NamedTuple):
+    weather: xr.Dataset
+    obs: xr.Dataset
+    dem: xr.DataArray | None
+    day_offset: float
+    set_aside: tuple[str, ...]
+
+
+def training_inputs(
+    ds: xr.Dataset,
+    obs: xr.Dataset | None,
+    dem: xr.DataArray | None,
+    recipe: Recipe,
+    settings: Downscaling | None = None,
+) -> TrainingInputs:
+    """The weather, the recipe's stations and the terrain, checked against each other."""
+    weather = as_weather(ds)
+    given = getattr(ds if obs is None else obs, "attrs", {}).get("set_aside", "")
+    obs = observations(weather, obs)
+    offset = day_offset_of(obs, recipe.day_offset)
+    if not is_cube(weather):
+        neighbours = None if recipe.neighbours == Recipe.neighbours else recipe.neighbours
+        refuse_unused("The stations' own weather is not downscaled", dem=dem, neighbours=neighbours)
+    checked = cross_check(weather, dem, obs=_chosen_stations(obs, recipe), settings=settings)
+    assert checked.obs is not None
+    # The reader's findings stay with the observations. Those made since belong with the model.
+    found = obs.attrs.get("set_aside", "").removeprefix(given).splitlines()
+    notes = (*(f"Set aside at {line}." for line in found if line), *checked.notes)
+    return TrainingInputs(weather, checked.obs, checked.dem, offset, notes)
+
+
+def observations(weather: xr.Dataset, obs: xr.Dataset | None) -> xr.Dataset:
+    """The stations to learn from: `obs`, or else those whose weather it is."""
+    if obs is None and is_cube(weather):
+        raise InputError(
+            "A cube needs observations to learn from: pass the result of read_stations."
+        )
+    if obs is not None and "station" not in getattr(obs, "coords", ()):
+        raise InputError("Expected station observations, as read_stations gives them.")
+    return weather if obs is None else as_weather(obs)
+
+
+def adopted_at(model: Any, ds: xr.Dataset, obs: xr.Dataset | None) -> tuple[Model, FeatureSet]:
+    """A trained model as it applies at these stations, and its features."""
+    weather = as_weather(ds)
+    model, chosen = adopt(model, weather)
+    obs = weather if obs is None else obs
+    if "station" not in getattr(obs, "coords", ()):
+        return model, chosen  # `observations` says what is wrong.
+    return moved_to(model, Places.of(as_points(obs, None)), obs), chosen
+
+
 def tables(
     ds: xr.Dataset,
     obs: xr.Dataset | None,
@@ -101,20 +185,15 @@ def tables(
     model: tuple[Model, FeatureSet] | None = None,
 ) -> Iterator[Table]:
     """A table for each lead time, with the features that the recipe, or else `model`, wants."""
-    weather = as_weather(ds)
+    settings = (model and model[0].downscaling) or recipe.downscaling
+    weather, obs, dem, offset, set_aside = training_inputs(ds, obs, dem, recipe, settings)
     on_cube = is_cube(weather)
-    if obs is None and on_cube:
-        raise InputError(
-            "A cube needs observations to learn from: pass the result of read_stations."
-        )
-    if obs is not None and "station" not in getattr(obs, "coords", ()):
-        raise InputError("Expected station observations, as read_stations gives them.")
-    obs = weather if obs is None else as_weather(obs)
-    offset = day_offset_of(obs, recipe.day_offset)
-    obs = _chosen_stations(obs, recipe)
-    chosen = model[1] if model else recipe.feature_set(weather.data_vars)
+    chosen = model[1] if model else recipe.feature_set(weather, as_points(obs, None))
     check_values(weather, chosen.variables)
     target = model[0].target if model else recipe.predicted
+    if model:
+        check_clock_features(*model, Places.of(as_points(obs, None)))
+        weather = weather if on_cube else with_positions(*model, weather)
     days, wanted = chosen_days(weather, obs, offset, recipe)
 
     labels = target.labels(obs, recipe.definition)
@@ -125,11 +204,10 @@ def tables(
         mist = in_whole_days(recipe.definition.mist(obs), days, offset)
 
     if on_cube:
-        settings = (model and model[0].downscaling) or recipe.downscaling
         sites = plan_sites(weather, chosen.variables, dem, obs, settings)
     else:
         sites = plan_sites(weather.reindex(station=obs.station), chosen.variables)
-    with_height = FeatureSet((*chosen.features, find("relative_height", ())))
+    with_height = replace(chosen, features=(*chosen.features, find("relative_height", ())))
     points, notes = as_points(sites.coords.to_dataset(), None), None
 
     for lead in recipe.leads:
@@ -153,9 +231,7 @@ def tables(
         usable = has_weather & np.repeat(wanted, 24)[:, None]
         if notes is None:  # The first lead decides on stations and features for all.
             kept = (usable & np.isfinite(label)).any(axis=0)
-            notes = station_problems(
-                weather, chosen.variables, points, kept, has_weather.any(axis=0)
-            )
+            notes = station_problems(weather, points, kept, has_weather.any(axis=0))
             if not kept.any():
                 raise TooLittleData(
                     " ".join(["No station has both weather and observations.", *notes])
@@ -166,6 +242,7 @@ def tables(
                 notes.append("The cube has no z and no DEM was given, so heights are ignored.")
             for note in notes:
                 warn(note)
+            source = Source.sampled(weather, chosen.variables, points.isel(station=kept))
             share = np.isfinite(x).mean(axis=(1, 2), where=usable & np.isfinite(label))
             columns = _available(
                 chosen, share, automatic=not model and recipe.features is None, fixed=bool(model)
@@ -185,9 +262,9 @@ def tables(
             points.assign(relative_height=("station", np.fmax.reduce(values[-2]))).isel(
                 station=kept
             ),
-            Source.of(weather),
+            source,
             sites.settings,
-            tuple(notes),
+            (*set_aside, *notes),
         )
 
 
@@ -212,9 +289,7 @@ def chosen_days(
     days = np.intersect1d(covered[0], covered[1])
     wanted = np.ones(len(days), bool)
     if recipe.years is not None:
-        # Chosen seasons are whole ones: a winter belongs to the year of its January.
-        months = days.astype("M8[M]") + (recipe.seasons is not None)
-        wanted &= np.isin(year_of(months), listed(recipe.years))
+        wanted &= np.isin(season_year_of(days), listed(recipe.years))
     if recipe.seasons is not None:
         wanted &= np.isin(np.array(SEASONS)[season_of(days)], listed(recipe.seasons))
     if not wanted.any():

@@ -8,7 +8,7 @@ import shapely
 from pyproj import CRS, Geod, Transformer
 from scipy.interpolate import RectBivariateSpline
 
-from fogmap.downscale.ground import KM_PER_DEGREE
+from fogmap.ground import KM_PER_DEGREE
 from fogmap.write.raster import Raster
 
 GEOD = Geod(ellps="WGS84")

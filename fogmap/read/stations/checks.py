@@ -1,106 +1,199 @@
-"""Quality checks on one station's hourly values. What fails becomes NaN."""
+"""Run the quality checks over all stations, and account for what they set aside."""
 
-from collections.abc import Iterator
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
-from fogmap.read import humidity
-from fogmap.read.stations.present_weather import SNOW
+from fogmap.errors import InputError, warn
+from fogmap.ground import distance, position
+from fogmap.overrule import RECORD_CHECKS, how_to_skip, is_on
+from fogmap.read.stations import sensors
+from fogmap.read.stations.record import Record
 from fogmap.read.stations.variables import WEATHER
+from fogmap.read.stations.visibility_units import Clarity, misscaled
 
-Series = dict[str, np.ndarray]
-
-# A sensor is stuck when this many readings in a row are the same.
-STUCK_READINGS = {
-    "visibility": 168,
-    "t2m": 48,
-    "d2m": 96,
-    "relative_humidity": 96,
-    "sp": 96,
-    "msl": 96,
-    "wind_speed": 168,
+NEIGHBOURS, NEIGHBOUR_KM = 5, 300
+# What decides whether an hour is fog. Only these are checked again in a dataset that a user gives.
+WITNESSES = ("visibility", "relative_humidity", "t2m", "d2m", "tp", "present_weather")
+# Runs of equal values and zeros are faults in a file, but ordinary in a dataset built by hand.
+ONLY_IN_FILES = {"stuck_sensors", "false_zeros"}
+REASONS = {
+    "impossible_values": "impossible",
+    "stuck_sensors": "from a stuck sensor",
+    "false_zeros": "at or among false zeros",
+    "visibility_units": "in another unit than the rest",
+    "frozen_visibility": "frozen through weather that should have moved them",
+    "hygrometer": "from a hygrometer that reads low",
 }
-STUCK_FOG_READINGS = 48  # under 1 km, unless the air stays saturated, as on a summit in cloud
-_SATURATED = 90  # percent
-_DRY = 80  # percent: no fog is dense enough here to give a visibility of zero
-_FAULT_GAP_HOURS = 5 * 24
-_FAULT_ZEROS = 3
+# These take out weeks at a time, so their notes say when, and how to overrule them.
+OF_WHOLE_PERIODS = {"visibility_units", "frozen_visibility", "hygrometer"}
 
 
-def set_aside(series: Series) -> Iterator[tuple[str, int, str]]:
-    """Blank bad values in place, and give the variable, count and reason for each kind."""
-    for name, bad, reason in _faults(series):
-        if count := np.count_nonzero(bad):
-            series[name][bad] = np.nan
-            yield name, int(count), reason
+class Fault(NamedTuple):
+    check: str
+    variable: str
+    bad: np.ndarray
 
 
-def _faults(series: Series) -> Iterator[tuple[str, np.ndarray, str]]:
-    """Lazily, so that each check sees only what passed the ones before."""
-    for name, values in series.items():
-        _, lowest, highest = WEATHER[name]
-        impossible = (values < lowest) | (values > highest)
-        yield (
-            name,
-            impossible | (values == 99_999) if name == "visibility" else impossible,
-            ("impossible"),
+def screened(
+    obs: xr.Dataset, checks: Collection[str], notes: Mapping[str, Sequence[str]] | None = None
+) -> xr.Dataset:
+    """Observations just read, with what fails blanked in place. `notes` are the reader's own."""
+    skipped = [name for name in RECORD_CHECKS if name not in checks]
+    arrays = {name: obs[name].values for name in WEATHER if name in obs}
+    findings = _blank_faults(obs, arrays, checks)
+    for station, earlier in (notes or {}).items():
+        findings[station] = [*earlier, *findings[station]]
+    obs = _with_account(obs, findings)
+    return obs.assign_attrs(skipped_checks=" ".join(skipped)) if skipped else obs
+
+
+def screened_again(obs: xr.Dataset) -> xr.Dataset:
+    """Any dataset of stations, less what fails. It may have been built or changed by hand."""
+    names = [n for n in WITNESSES if n in obs and set(obs[n].dims) == {"station", "time"}]
+    if "visibility" not in names or obs.time.dtype.kind != "M" or not obs.visibility.size:
+        return obs
+    skipped = {*obs.attrs.get("skipped_checks", "").split(), *ONLY_IN_FILES}
+    checks = [name for name in RECORD_CHECKS if name not in skipped and is_on(name)]
+    given = {name: obs[name].transpose("station", "time") for name in names}
+    arrays = {name: np.array(values, np.float32, order="C") for name, values in given.items()}
+    if obs.encoding.get("screened") == _checksum(arrays, checks):
+        return obs
+
+    findings = _blank_faults(obs, arrays, checks)
+    obs = obs.copy()
+    if any(findings.values()):
+        obs = obs.assign({n: given[n].where(np.isfinite(arrays[n])) for n in names})
+        obs = _with_account(obs, findings)
+    obs.encoding = obs.encoding | {"screened": _checksum(arrays, checks)}
+    return obs
+
+
+def _checksum(arrays: Mapping[str, np.ndarray], checks: Collection[str]) -> str:
+    """One job hands its stations on many times. This spares the same values a second screening."""
+    return repr([*checks, *(zlib.crc32(values.data) for values in arrays.values())])
+
+
+def _blank_faults(
+    obs: xr.Dataset, arrays: dict[str, np.ndarray], checks: Collection[str]
+) -> dict[str, list[str]]:
+    """Blank what fails in `arrays` (station, time), and describe it by station."""
+    day = obs.time.values.astype("M8[D]").astype(int)
+    stations = [str(station) for station in obs.station.values]
+    records = [
+        Record({name: values[i] for name, values in arrays.items()}, day)
+        for i in range(len(stations))
+    ]
+    findings: dict[str, list[str]] = {station: [] for station in stations}
+    present = {name: int(np.isfinite(values).sum()) for name, values in arrays.items()}
+    lost: Counter[tuple[str, str]] = Counter()
+
+    # The order matters: each check sees only what passed those before it.
+    for faults in (_weather_faults(records, checks), _visibility_faults(obs, records, checks)):
+        for i, fault in faults:
+            values = records[i].series[fault.variable]
+            bad = np.flatnonzero(fault.bad & ~np.isnan(values))
+            if len(bad):
+                values[bad] = np.nan
+                lost[fault.check, fault.variable] += len(bad)
+                findings[stations[i]].append(_describe(fault, day[bad]))
+    _refuse_if_nothing_is_left(lost, present)
+    return findings
+
+
+def _weather_faults(
+    records: Sequence[Record], checks: Collection[str]
+) -> Iterator[tuple[int, Fault]]:
+    for i, record in enumerate(records):
+        series = record.series
+        if "impossible_values" in checks:
+            for name in (name for name in series if name != "visibility"):
+                yield i, Fault("impossible_values", name, _impossible(name, series[name]))
+            if "t2m" in series and "d2m" in series:
+                yield i, Fault("impossible_values", "d2m", series["d2m"] > series["t2m"] + 2)
+        if "stuck_sensors" in checks:
+            for name, readings in sensors.STUCK_READINGS.items():
+                if name in series:
+                    yield i, Fault("stuck_sensors", name, sensors.stuck(series[name], readings))
+
+
+def _visibility_faults(
+    obs: xr.Dataset, records: Sequence[Record], checks: Collection[str]
+) -> Iterator[tuple[int, Fault]]:
+    if "visibility" not in records[0].series or not checks:
+        return
+    clarity = [Clarity.of(record) for record in records]
+    for i, (record, near) in enumerate(zip(records, _neighbours(obs), strict=True)):
+        visibility, humidity = record.series["visibility"], record.humidity()
+        if "false_zeros" in checks:
+            yield i, Fault("false_zeros", "visibility", sensors.false_zeros(record, humidity))
+        # Before the impossible values go, since they are what shows a unit that is too small.
+        if "visibility_units" in checks:
+            bad = misscaled(record, clarity[i], [clarity[other] for other in near])
+            yield i, Fault("visibility_units", "visibility", bad)
+        if "impossible_values" in checks:
+            yield i, Fault("impossible_values", "visibility", _impossible("visibility", visibility))
+        if "stuck_sensors" in checks:
+            bad = sensors.stuck_visibility(record, humidity)
+            yield i, Fault("stuck_sensors", "visibility", bad)
+        if "hygrometer" in checks:
+            bad = sensors.low_reading_hygrometer(record, humidity)
+            for name in sorted(record.series.keys() & {"relative_humidity", "d2m"}):
+                yield i, Fault("hygrometer", name, bad)
+        if "frozen_visibility" in checks:
+            bad = sensors.frozen_visibility(record, humidity)
+            yield i, Fault("frozen_visibility", "visibility", bad)
+
+
+def _impossible(name: str, values: np.ndarray) -> np.ndarray:
+    _, lowest, highest = WEATHER[name]
+    impossible = (values < lowest) | (values > highest)
+    return impossible | (values == 99_999) if name == "visibility" else impossible
+
+
+def _neighbours(obs: xr.Dataset) -> list[np.ndarray]:
+    """The nearest other stations to each. A station with no position is near them all."""
+    count = obs.sizes["station"]
+    longitude, latitude = (
+        np.broadcast_to(obs[name].values if name in obs.variables else np.nan, count)
+        for name in ("longitude", "latitude")
+    )
+    positions = position(longitude, latitude)
+    nearest = []
+    for i, here in enumerate(positions):
+        km = np.nan_to_num(distance(here, positions), nan=NEIGHBOUR_KM)
+        km[i] = np.inf
+        others = km.argsort(kind="stable")[:NEIGHBOURS]
+        nearest.append(others[km[others] <= NEIGHBOUR_KM])
+    return nearest
+
+
+def _describe(fault: Fault, days: np.ndarray) -> str:
+    text = f"{len(days)} {fault.variable} {REASONS[fault.check]}"
+    if fault.check not in OF_WHOLE_PERIODS:
+        return text
+    first, last = days[[0, -1]].astype("M8[D]")
+    return f"{text}, {first} to {last} (check '{fault.check}')"
+
+
+def _refuse_if_nothing_is_left(lost: Counter[tuple[str, str]], present: Mapping[str, int]) -> None:
+    """A fault that runs through the whole input is a mistake about its unit."""
+    if lost["visibility_units", "visibility"] > 0.9 * present.get("visibility", 0):
+        raise InputError(
+            "The visibility is not in metres: in dry air it is far from any that the air allows. "
+            "State its unit in the header, in units (--units visibility=km), or in its 'units' "
+            f"attribute. {how_to_skip('visibility_units')}"
         )
-    if "t2m" in series and "d2m" in series:
-        yield "d2m", series["d2m"] > series["t2m"] + 2, "above the air temperature"
-    for name, readings in STUCK_READINGS.items():
-        if name in series and name != "visibility":
-            yield name, _stuck(series[name], readings), "from a stuck sensor"
-    if "visibility" in series:
-        visibility, moisture = series["visibility"], _humidity(series)
-        snow = series.get("present_weather", np.nan) >= SNOW
-        false_zeros = (visibility == 0) & (moisture < _DRY) & np.logical_not(snow)
-        yield "visibility", _faulty_spells(visibility, false_zeros), "at or among false zeros"
-        yield "visibility", _stuck_visibility(visibility, moisture), "from a stuck sensor"
 
 
-def _humidity(series: Series) -> np.ndarray:
-    unknown = np.full_like(series["visibility"], np.nan)
-    air, percent = series.get("t2m", unknown), series.get("relative_humidity", unknown)
-    derived = humidity.relative_humidity(air, series.get("d2m", unknown))
-    return humidity.over_ice(air, np.where(np.isnan(percent), derived, percent))
-
-
-def _runs(values: np.ndarray, readings: int) -> Iterator[np.ndarray]:
-    """The positions in each run of so many equal readings, whatever gaps lie between them."""
-    at = np.flatnonzero(~np.isnan(values))
-    edges = np.flatnonzero(np.diff(values[at], prepend=np.nan, append=np.nan) != 0)
-    for run in np.flatnonzero(np.diff(edges) >= readings):
-        yield at[edges[run] : edges[run + 1]]
-
-
-def _stuck(values: np.ndarray, readings: int) -> np.ndarray:
-    stuck = np.zeros(len(values), dtype=bool)
-    for run in _runs(values, readings):
-        stuck[run] = values[run[0]] < np.nanmax(values)  # the top of a scale can last
-    return stuck
-
-
-def _stuck_visibility(visibility: np.ndarray, moisture: np.ndarray) -> np.ndarray:
-    stuck = _stuck(visibility, STUCK_READINGS["visibility"]) & (visibility < 9000)
-    for run in _runs(visibility, STUCK_FOG_READINGS):
-        if visibility[run[0]] < 1000 and not np.fmin.reduce(moisture[run]) >= _SATURATED:
-            stuck[run] = True
-    return stuck
-
-
-def _faulty_spells(visibility: np.ndarray, false_zeros: np.ndarray) -> np.ndarray:
-    """False zeros, and the readings that a spell of them puts in doubt."""
-    bad, at = false_zeros.copy(), np.flatnonzero(false_zeros)
-    for spell in np.split(at, np.flatnonzero(np.diff(at) > _FAULT_GAP_HOURS) + 1):
-        if len(spell) < _FAULT_ZEROS:
-            continue
-        during = slice(spell[0], spell[-1] + 1)
-        ceiling = np.nanmax(visibility[during])
-        bad[during] |= visibility[during] == 0
-        # If days pass without one good visibility, the scale itself is broken, as when a digit
-        # is lost. That lasts from the last reading above the spell's ceiling to the next.
-        if spell[-1] - spell[0] > 48 and ceiling < np.nanquantile(visibility, 0.75):
-            sound = np.r_[-1, np.flatnonzero(visibility > ceiling * 1.01), len(visibility)]
-            after = np.searchsorted(sound, spell[0])
-            bad[sound[after - 1] + 1 : sound[after]] = True
-    return bad & ~np.isnan(visibility)
+def _with_account(obs: xr.Dataset, findings: Mapping[str, Sequence[str]]) -> xr.Dataset:
+    """List the findings in `attrs["set_aside"]`, and warn of those that change what is fog."""
+    lines = [f"{station}: {'; '.join(found)}" for station, found in findings.items() if found]
+    if about_fog := [line for line in lines if "visibility" in line or "hygrometer" in line]:
+        warn("Some readings were set aside.\n" + "\n".join(about_fog))
+    earlier = obs.attrs.get("set_aside", "").splitlines()
+    return obs.assign_attrs(set_aside="\n".join([*earlier, *lines]))

@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from fogmap.clock import solar_offset
 from fogmap.errors import InputError, warn
+from fogmap.overrule import RECORD_CHECKS, is_on
 from fogmap.read import humidity
 from fogmap.read.files import Paths, expand
-from fogmap.read.stations.checks import Series, set_aside
+from fogmap.read.stations import latest
+from fogmap.read.stations.checks import screened
 from fogmap.read.stations.hourly import hour_of, routine_reports
 from fogmap.read.stations.locations import Locations, place, read_locations
 from fogmap.read.stations.present_weather import FLAG_ATTRS
@@ -51,10 +54,9 @@ def read_stations(
     for name, variable in POSITION.items():
         data.coords[name] = ("station", places[name].to_numpy(float), {"units": variable.units})
     data.coords["name"] = ("station", places["name"].to_numpy(object))
-    lines = [f"{station}: {'; '.join(found)}" for station, found in notes.items() if found]
-    if about_visibility := [line for line in lines if "visibility" in line]:
-        warn("Some readings were set aside.\n" + "\n".join(about_visibility))
-    return data.assign_attrs(day_offset=_day_offset(places), set_aside="\n".join(lines))
+    data.attrs["day_offset"] = _day_offset(places)
+    data = screened(data, [name for name in RECORD_CHECKS if checks and is_on(name)], notes)
+    return _without_empty_variables(_complete_humidity(data))
 
 
 def _within(reports: pd.DataFrame, period: tuple[str | None, str | None]) -> pd.DataFrame:
@@ -85,25 +87,24 @@ def _hourly(
     hours -= time[0].astype("datetime64[h]").astype(int)
     values = {name: reports[name].to_numpy() for name in WEATHER if name in reports}
     grids = {name: np.full((len(rows), len(time)), np.nan, np.float32) for name in values}
-    notes = {}
+    notes, newest = {}, {}
     for i, (station, own) in enumerate(rows.items()):
-        series: Series = {name: grid[i] for name, grid in grids.items()}
         notes[station] = _repeats(minutes[own], values.get("visibility", minutes)[own])
         for name, column in values.items():
             known = routine[i][~np.isnan(column[routine[i]])]
             if name == "visibility" and checks and (flagged := suspect[known]).any():
                 notes[station].append(f"{flagged.sum()} visibility flagged by the archive")
                 known = known[~flagged]
-            series[name][hours[known]] = column[known]  # of several for one hour, the last stays
-        if checks:
-            notes[station] += [f"{n} {name} {reason}" for name, n, reason in set_aside(series)]
-    _complete_humidity(grids)
-    variables = {
-        name: (("station", "time"), grids[name], _attrs(name))
-        for name in WEATHER
-        if name in grids and (name == "visibility" or not np.isnan(grids[name]).all())
-    }
-    return xr.Dataset(variables, {"station": np.array(list(rows), object), "time": time}), notes
+            grids[name][i, hours[known]] = column[known]  # of several for one hour, the last stays
+        if len(routine[i]):
+            in_last_hour = routine[i][hours[routine[i]] == hours[routine[i]].max()]
+            minute = int(minutes[in_last_hour[-1]])
+            later = own[(minutes[own] > minute) & ~suspect[own]]
+            reported = {name: column[later] for name, column in values.items()}
+            newest[station] = latest.describe(minutes[later], minute, reported)
+    variables = {name: (("station", "time"), grid, _attrs(name)) for name, grid in grids.items()}
+    coords = {"station": np.array(list(rows), object), "time": time}
+    return xr.Dataset(variables, coords, latest.as_attribute(newest)), notes
 
 
 def _time_axis(hours: np.ndarray, used: np.ndarray, stations: pd.Series, count: int) -> np.ndarray:
@@ -130,17 +131,27 @@ def _repeats(minutes: np.ndarray, visibility: np.ndarray) -> list[str]:
     return [f"{repeated.sum()} repeated reports{remark}"] if repeated.any() else []
 
 
-def _complete_humidity(grids: Series) -> None:
-    """Dew point and relative humidity each fill the other's gaps."""
-    if "t2m" not in grids or grids.keys().isdisjoint(["d2m", "relative_humidity"]):
-        return
-    air = grids["t2m"]
-    dew, percent = (
-        grids.setdefault(name, np.full_like(air, np.nan)) for name in ("d2m", "relative_humidity")
-    )
+def _complete_humidity(obs: xr.Dataset) -> xr.Dataset:
+    """Dew point and relative humidity each fill the other's gaps, in place."""
+    if "t2m" not in obs or ("d2m" not in obs and "relative_humidity" not in obs):
+        return obs
+    air = obs["t2m"].values
+    for name in ("d2m", "relative_humidity"):
+        if name not in obs:
+            obs[name] = (obs["t2m"].dims, np.full_like(air, np.nan), _attrs(name))
+    dew, percent = obs["d2m"].values, obs["relative_humidity"].values
     no_dew, no_percent = np.isnan(dew) & (percent > 0), np.isnan(percent) & ~np.isnan(dew)
     dew[no_dew] = humidity.dew_point(air[no_dew], percent[no_dew])
     percent[no_percent] = humidity.relative_humidity(air[no_percent], dew[no_percent]).clip(max=100)
+    return obs
+
+
+def _without_empty_variables(obs: xr.Dataset) -> xr.Dataset:
+    """Visibility always stays, and so does the direction of a wind that was calm or variable."""
+    kept = {str(name) for name in obs if not np.isnan(obs[name].values).all()} | {"visibility"}
+    if "wind_speed" in kept:
+        kept.add("wind_direction")
+    return obs[[name for name in WEATHER if name in obs and name in kept]]
 
 
 def _attrs(name: str) -> dict[str, object]:
@@ -173,9 +184,9 @@ def _places(
     return places
 
 
-def _day_offset(places: pd.DataFrame) -> int:
+def _day_offset(places: pd.DataFrame) -> float:
     """The files' own clock where that is local, or else the hour nearest to mean solar time."""
     if places["day_offset"].notna().any():
-        return round(places["day_offset"].mode()[0])
-    directions = np.exp(1j * np.radians(places["longitude"].dropna().to_numpy(float)))
-    return round(float(np.angle(directions.sum(), deg=True)) / 15)
+        return float(places["day_offset"].mode()[0])
+    longitude = places["longitude"].dropna().to_numpy(float)
+    return solar_offset(longitude) if len(longitude) else 0.0

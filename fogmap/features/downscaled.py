@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from fogmap.checks import cross_check
 from fogmap.downscale.graph import Span, map_tiles, steps_in_a_chunk
 from fogmap.downscale.local import DownscaledTile, Tile
 from fogmap.downscale.method import Downscaling, is_kriged, with_companions
@@ -40,6 +41,7 @@ def downscale(
     names = [str(n) for n in cube if n != "z" and {"latitude", "longitude"} <= set(cube[n].dims)]
     if not names:
         raise InputError("The dataset has no variable on a longitude-latitude grid to downscale.")
+    dem = cross_check(cube, dem, at=at).dem
     given = dict.fromkeys(names, variogram) if isinstance(variogram, Variogram) else variogram or {}
     settings = Downscaling(neighbours, given)
 

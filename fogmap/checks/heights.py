@@ -1,0 +1,120 @@
+"""Station heights against the terrain."""
+
+import numpy as np
+import xarray as xr
+
+from fogmap.downscale.points import cells_under, heights_at
+from fogmap.downscale.terrain import CoarseTerrain
+from fogmap.errors import InputError
+from fogmap.ground import KM_PER_DEGREE
+from fogmap.overrule import how_to_skip
+
+FOOT = 0.3048
+# A cube's terrain is too smooth for a few stations to tell against it.
+LEAST_ON_A_DEM, LEAST_ON_A_CUBE = 2, 5
+TELLING_METRES = 25
+PLACEHOLDER_METRES = 20
+
+# Positions are often given to the minute, so the ground this far around may be the station's.
+AROUND_KM = 2.0
+# A DEM flattens summits and fills gorges: by up to this much, and the relief around them again.
+FLATTENING_METRES = 100
+ISLET_METRES = 300  # It may miss a small island altogether.
+
+
+def check_as_a_whole(
+    points: xr.Dataset, dem: xr.DataArray | None, reference: CoarseTerrain | None
+) -> None:
+    """Refuse heights that are in feet, or that are one placeholder."""
+    longitude, latitude = points.longitude.values, points.latitude.values
+    ground = np.full(len(longitude), np.nan)
+    least = LEAST_ON_A_DEM
+    if dem is not None:
+        ground = heights_at(dem, longitude, latitude)
+    if reference and np.isfinite(ground).sum() < len(ground) / 2:
+        inside = reference.grid.covers(longitude, latitude)
+        ground = np.full(len(longitude), np.nan)
+        ground[inside] = reference.at(longitude[inside], latitude[inside])
+        least = LEAST_ON_A_CUBE
+    known = np.isfinite(ground + points.elevation.values)
+    if known.sum() < least:
+        return
+    height, ground = points.elevation.values[known], ground[known]
+
+    if (placeholder := _placeholder(height, ground)) is not None:
+        problem = f"Most of the stations' heights are {placeholder:g} m, but the ground's is not."
+        remedy = "Leave unknown heights empty, and they are taken from the DEM."
+    elif _agree_only_after(FOOT, height, ground):
+        problem = "The stations' heights seem to be in feet: they are 3.3 times the terrain's."
+        remedy = "State the unit, as in a column 'elevation (ft)', or convert them to metres."
+    elif least == LEAST_ON_A_DEM and _agree_only_after(FOOT, ground, height):
+        problem = "The terrain seems to be in feet: it is 3.3 times the stations' heights."
+        remedy = "Set the DEM's 'units' attribute to 'ft', or convert it to metres."
+    else:
+        return
+    raise InputError(f"{problem} {remedy} {how_to_skip('station_heights')}")
+
+
+def misplaced_stations(
+    points: xr.Dataset, dem: xr.DataArray | None
+) -> tuple[xr.DataArray, list[str]]:
+    """The stations whose height or position must be wrong, and a note that names them."""
+    if dem is None:
+        return xr.DataArray(False), []
+    height = points.elevation.values
+    lowest, highest = _ground_around(dem, points)
+    relief = highest - lowest
+    allowance = np.where(highest > 0, FLATTENING_METRES + relief, ISLET_METRES)
+    misplaced = (height > highest + allowance) | (height < lowest - allowance)
+    # A placeholder of 0 is no gorge.
+    misplaced |= (height == 0) & (lowest > FLATTENING_METRES)
+    if not misplaced.any():
+        return xr.DataArray(False), []
+
+    listed = ", ".join(
+        f"{points.station.values[i]} ({height[i]:.0f} m, on ground of {lowest[i]:.0f} to "
+        f"{highest[i]:.0f} m)"
+        for i in np.flatnonzero(misplaced)
+    )
+    if misplaced.sum() > np.isfinite(height + relief).sum() / 2:
+        raise InputError(
+            f"Most of the stations' heights contradict the terrain: {listed}. Check their unit and "
+            f"positions, and the terrain's. {how_to_skip('station_heights')}"
+        )
+    note = f"Set aside, as the height contradicts the terrain: {listed} (check 'station_heights')."
+    return xr.DataArray(misplaced, dims="station"), [note]
+
+
+def _agree_only_after(factor: float, scaled: np.ndarray, other: np.ndarray) -> bool:
+    """Whether the factor brings most heights far nearer to the others, where it matters."""
+    as_given, converted = np.abs(scaled - other), np.abs(factor * scaled - other)
+    telling = np.abs(scaled) * (1 - factor) > TELLING_METRES
+    mended = telling & (converted < as_given / 3)
+    return bool(mended.sum() >= max(2, 0.6 * telling.sum()))
+
+
+def _placeholder(height: np.ndarray, ground: np.ndarray) -> float | None:
+    values, counts = np.unique(height, return_counts=True)
+    commonest = values[counts.argmax()]
+    if counts.max() < max(3, len(height) / 2):
+        return None
+    beneath = ground[height == commonest]
+    # On level ground, one height for all may be a choice, such as the tops of masts.
+    is_wrong = np.sqrt(np.mean((beneath - commonest) ** 2)) > PLACEHOLDER_METRES
+    return float(commonest) if is_wrong and np.ptp(beneath) > PLACEHOLDER_METRES else None
+
+
+def _ground_around(dem: xr.DataArray, points: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest ground near each point; NaN off the DEM."""
+    transform, crs = dem.rio.transform(), dem.rio.crs
+    km_per_unit = KM_PER_DEGREE if crs.is_geographic else crs.linear_units_factor[1] / 1000
+    reach = int(np.ceil(AROUND_KM / (abs(transform.e) * km_per_unit)))
+    rows, columns, inside = cells_under(dem, points.longitude.values, points.latitude.values)
+    lowest, highest = np.full((2, len(inside)), np.nan)
+    for i in np.flatnonzero(inside):
+        around = dem.values[
+            max(rows[i] - reach, 0) : rows[i] + reach + 1,
+            max(columns[i] - reach, 0) : columns[i] + reach + 1,
+        ]
+        lowest[i], highest[i] = np.fmin.reduce(around, None), np.fmax.reduce(around, None)
+    return lowest, highest

@@ -1,0 +1,55 @@
+"""The clocks of a place: the fixed one that cuts its days, and the civil one of its people."""
+
+from collections import Counter
+from datetime import timedelta, timezone, tzinfo
+
+import numpy as np
+import pandas as pd
+
+DEGREES_AN_HOUR = 15
+MOST_ZONE_LOOKUPS = 200
+
+
+def mean_longitude(longitude: np.ndarray) -> float:
+    """The mean direction, so that 179° E and 179° W meet at the date line."""
+    return float(np.angle(np.nanmean(np.exp(1j * np.deg2rad(longitude))), deg=True))
+
+
+def solar_offset(longitude: np.ndarray) -> float:
+    """The whole hour from UTC that is nearest to the mean solar time of these places."""
+    return float(round(mean_longitude(longitude) / DEGREES_AN_HOUR))
+
+
+def fixed_zone(hours: float) -> tzinfo:
+    return timezone(timedelta(hours=hours))
+
+
+def zone_at(longitude: np.ndarray, latitude: np.ndarray) -> str | None:
+    """The name of the time zone that most of these places are in, or None if none is placed."""
+    from tzfpy import get_tz
+
+    placed = np.flatnonzero(np.isfinite(longitude + latitude))
+    sample = placed[:: 1 + len(placed) // MOST_ZONE_LOOKUPS]
+    names = [get_tz(float((longitude[i] + 180) % 360 - 180), float(latitude[i])) for i in sample]
+    # The high seas have zones of their own, which no one on the shore keeps.
+    on_land = [name for name in names if not name.startswith("Etc/")]
+    commonest = Counter(filter(None, on_land or names)).most_common(1)
+    return commonest[0][0] if commonest else None
+
+
+def civil_hour(time: np.ndarray, zone: tzinfo) -> np.ndarray:
+    """The hour, 0 to 23, that clocks in `zone` show at each UTC time."""
+    return pd.DatetimeIndex(time.astype("M8[s]"), tz="UTC").tz_convert(zone).hour.to_numpy()
+
+
+def offset_text(hours: float) -> str:
+    """As "UTC+9" or "UTC+5:30"."""
+    whole, minutes = divmod(round(abs(hours) * 60), 60)
+    return f"UTC{'-' if hours < 0 else '+'}{whole}" + (f":{minutes:02}" if minutes else "")
+
+
+def zone_name(zone: tzinfo) -> str:
+    """As "Asia/Seoul", or "UTC+9" for a clock with no summer time and no name."""
+    if isinstance(zone, timezone):
+        return offset_text(zone.utcoffset(None) / timedelta(hours=1))
+    return str(zone)

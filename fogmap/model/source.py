@@ -1,0 +1,145 @@
+"""The weather that a model was fitted to, and how to know it again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import xarray as xr
+
+from fogmap.checks.sampling import nearest_cells, values_at
+from fogmap.downscale.grid import Grid
+from fogmap.downscale.sites import is_cube
+from fogmap.read.reanalysis.variables import UNNAMED_SOURCE
+
+MOST_HOURS, MOST_CELLS = 400, 16
+# These decide fog, and are sampled all through the record. The rest only in a few months.
+ALWAYS_SAMPLED = ("t2m", "d2m")
+MONTHS_OF_THE_REST, MONTHS_COMPARED = 3, 2
+# As shares of a variable's spread. Packing and rounding stay under both.
+MOST_SHIFT, MOST_SCATTER = 0.005, 0.03
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of a cube's own values. Files often do not name their product, but these tell it."""
+
+    variables: tuple[str, ...]
+    hours: np.ndarray
+    longitude: np.ndarray
+    latitude: np.ndarray
+    values: np.ndarray  # (variable, hour, cell), NaN where not sampled.
+
+    @classmethod
+    def of(cls, cube: xr.Dataset, variables: Sequence[str], cells: np.ndarray) -> Self:
+        variables = [name for name in variables if "time" in cube[name].dims]
+        time = cube.time.values
+        rows = _evenly(np.arange(len(time)), MOST_HOURS)
+        month = time[rows].astype("M8[M]")
+        in_a_few_months = np.isin(month, _evenly(np.unique(month), MONTHS_OF_THE_REST))
+        values = np.full((len(variables), len(rows), len(cells)), np.nan, np.float32)
+        for name, sampled in zip(variables, values, strict=True):
+            wanted = in_a_few_months | (name in ALWAYS_SAMPLED)
+            sampled[wanted] = values_at(cube[name], rows[wanted], cells)
+        longitude, latitude = (axis[cells] for axis in Grid.of(cube).cells)
+        return cls(tuple(variables), time[rows].astype("M8[h]"), longitude, latitude, values)
+
+    def differences(self, cube: xr.Dataset) -> dict[str, float] | None:
+        """The typical difference of each variable that differs. None if nothing overlaps."""
+        grid = Grid.of(cube)
+        index = grid.fractional_index(self.longitude, self.latitude)
+        on_a_cell = (np.abs(index - np.rint(index)) < 0.01).all(axis=0)
+        shared = np.flatnonzero(on_a_cell & grid.covers(self.longitude, self.latitude))
+        hours = self._hours_to_compare(cube.time.values.astype("M8[h]"))
+        if not len(shared) or not len(hours):
+            return None
+
+        nearest = grid.nearest(self.longitude[shared], self.latitude[shared])
+        cells = np.ravel_multi_index(nearest, grid.shape)
+        rows = cube.time.values.searchsorted(self.hours[hours])
+        found, compared = {}, False
+        for name, sampled in zip(self.variables, self.values, strict=True):
+            before = sampled[hours][:, shared]
+            if name not in cube or "time" not in cube[name].dims or np.isnan(before).all():
+                continue
+            now = values_at(cube[name], rows, cells)
+            # Rain and sunshine are mostly 0 in any source.
+            change = (now - before)[np.isfinite(now + before) & ((now != 0) | (before != 0))]
+            if not len(change):
+                continue
+            compared, spread = True, max(np.nanstd(sampled), _resolution(name, sampled))
+            shift, scatter = np.median(change), np.median(np.abs(change))
+            if abs(shift) > MOST_SHIFT * spread or scatter > MOST_SCATTER * spread:
+                found[name] = float(scatter)
+        return found if compared else None
+
+    def _hours_to_compare(self, time: np.ndarray) -> np.ndarray:
+        """The shared hours of a month or two: those in which most was sampled."""
+        shared = np.flatnonzero(np.isin(self.hours, time))
+        _, month = np.unique(self.hours[shared].astype("M8[M]"), return_inverse=True)
+        sampled = np.bincount(month, np.isfinite(self.values[:, shared]).sum(axis=(0, 2)))
+        return shared[np.isin(month, np.argsort(-sampled, kind="stable")[:MONTHS_COMPARED])]
+
+
+@dataclass(frozen=True)
+class Source:
+    """The weather that a model was fitted to. Its biases are part of what the model learned."""
+
+    name: str
+    spacing: float | None  # Degrees, or None for weather measured at stations.
+    sample: Sample | None = None
+
+    @classmethod
+    def of(cls, weather: xr.Dataset) -> Self:
+        if not is_cube(weather):
+            return cls("weather measured at the stations", None)
+        return cls(str(weather.attrs.get("source", "a cube")), max(Grid.of(weather).steps))
+
+    @classmethod
+    def sampled(cls, weather: xr.Dataset, variables: Sequence[str], points: xr.Dataset) -> Self:
+        """With a sample of a cube's values, from the cells nearest to the stations."""
+        source = cls.of(weather)
+        if not is_cube(weather):
+            return source
+        cells = nearest_cells(weather, points)
+        cells = _evenly(np.unique(cells[cells >= 0]), MOST_CELLS)
+        return (
+            replace(source, sample=Sample.of(weather, variables, cells)) if len(cells) else source
+        )
+
+    def is_like(self, other: "Source") -> bool:
+        if self.spacing and other.spacing:
+            return bool(np.isclose(self.spacing, other.spacing, rtol=0.05))
+        return self.spacing == other.spacing
+
+    def mismatch(self, weather: xr.Dataset) -> str | None:
+        """A sentence on how `weather` is from another source, or None if nothing shows that."""
+        other = Source.of(weather)
+        by_name = f"The model was fitted on {self}, but this is {other}."
+        if not self.is_like(other):
+            return by_name
+        differences = self.sample.differences(weather) if self.sample else None
+        if differences:
+            listed = ", ".join(
+                f"{name} by {size:.2g} {weather[name].attrs.get('units', '')}".strip()
+                for name, size in differences.items()
+            )
+            return (
+                f"This is not the source that the model was fitted on ({self}): in the hours and "
+                f"cells that they share, it differs in {listed}."
+            )
+        both_named = UNNAMED_SOURCE not in (self.name, other.name)
+        return by_name if differences is None and both_named and self.name != other.name else None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.spacing:g}° grid)" if self.spacing else self.name
+
+
+def _evenly(values: np.ndarray, most: int) -> np.ndarray:
+    """At most so many, from the first to the last."""
+    return values[np.unique(np.linspace(0, len(values) - 1, min(most, len(values))).astype(int))]
+
+
+def _resolution(name: str, sampled: np.ndarray) -> float:
+    """A floor for the spread, so that a sample with no rain in it is not held to the last digit."""
+    return 0.002 if name == "tp" else 1e-3 * float(np.nanmax(np.abs(sampled)))

@@ -1,0 +1,150 @@
+"""Find visibility that is in another unit than it claims, at one station or for some time.
+
+The witness is a day's best visibility in dry air. That is 10 km or more almost anywhere, and much
+the same at neighbouring stations, so a wrong unit shows as a lasting factor on it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fogmap.read.stations.record import DRY, SATURATED, Record, median_of_known, spells_between
+from fogmap.read.stations.variables import WEATHER
+
+
+@dataclass(frozen=True)
+class TooLow:
+    """A spell that never reaches `ceiling`, and is `factor` too low on `days` dry days."""
+
+    ceiling: float
+    factor: float
+    days: int
+
+
+# Kilometres and miles show within a day. Tens or hundreds of metres could be haze, until they last.
+TOO_LOW = (
+    TooLow(ceiling=200, factor=200, days=1),
+    TooLow(ceiling=800, factor=50, days=4),
+    TooLow(ceiling=8000, factor=5, days=7),
+    TooLow(ceiling=8000, factor=3, days=180),
+)
+# Without a hygrometer nothing shows that the air is dry, and a summit can be in cloud for weeks.
+DAYS_WITHOUT_HUMIDITY = 21
+# With nothing to compare it with, a month of dry days is still taken to reach this many metres.
+LEAST_USUAL_VISIBILITY, DAYS_WITHOUT_COMPARISON = 6000, 30
+LEAST_DISTINCT_READINGS = 6
+
+# Observers do report 80 km in clear air, so such a spell must be too clear in wet air as well.
+VERY_CLEAR, TOO_HIGH_DAYS, LONGEST_PAUSE_DAYS = 80_000, 5, 20
+TOO_HIGH_FACTOR, TOO_HIGH_WHEN_WET = 2.4, 1.5
+LEAST_SATURATED_DAYS = 5
+
+
+@dataclass(frozen=True)
+class Clarity:
+    """How far a station sees, in dry air and in wet."""
+
+    dry: np.ndarray  # For each day, the best visibility in dry air.
+    wet: np.ndarray  # For each day, the worst visibility in saturated air.
+    has_humidity: bool
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        visibility, humidity = record.series["visibility"], record.humidity()
+        # Codes such as -999 and 99999 are no readings.
+        visibility = np.where((visibility > 0) & (visibility != 99_999), visibility, np.nan)
+        has_humidity = np.isfinite(humidity + visibility).sum() > np.isfinite(visibility).sum() / 2
+        in_dry_air = np.where(humidity < DRY, visibility, np.nan) if has_humidity else visibility
+        in_wet_air = np.where(humidity >= SATURATED, visibility, np.nan)
+        best, worst = record.daily_highest(in_dry_air), record.daily_lowest(in_wet_air)
+        return cls(best, worst, bool(has_humidity))
+
+
+def misscaled(record: Record, own: Clarity, neighbours: Sequence[Clarity]) -> np.ndarray:
+    """Which of the station's visibilities are too low or too high by a factor."""
+    bad = np.zeros(len(record.day), bool)
+    for rule in TOO_LOW:
+        for spell in _too_low(record, own, neighbours, rule):
+            bad[spell] = True
+    for spell in _too_high(record, own, neighbours):
+        bad[spell] = True
+    return bad
+
+
+def _too_low(
+    record: Record, own: Clarity, neighbours: Sequence[Clarity], rule: TooLow
+) -> list[slice]:
+    visibility = record.series["visibility"]
+    least_days = rule.days if own.has_humidity else DAYS_WITHOUT_HUMIDITY
+    found = []
+    for spell in spells_between(visibility >= rule.ceiling, least_readings=8 * rule.days):
+        days = _days_of(record, spell)
+        # The days at its ends also hold the sound readings that end it.
+        low_days = own.dry[days] < rule.ceiling
+        if low_days.sum() < least_days:
+            continue
+        usual = np.fmax(*_usual_in_dry_air(own, neighbours, days))
+        is_varied = len(np.unique(visibility[spell])) > LEAST_DISTINCT_READINGS
+        if low_days.sum() >= DAYS_WITHOUT_COMPARISON and is_varied:
+            usual = np.fmax(usual, LEAST_USUAL_VISIBILITY)
+        level = np.median(own.dry[days][low_days])
+        if level * rule.factor <= usual:
+            found.append(_without_sound_ends(visibility, spell, ceiling=4 * level))
+    return found
+
+
+def _without_sound_ends(visibility: np.ndarray, spell: slice, ceiling: float) -> slice:
+    """Mist before or after the fault may be part of the spell. Its readings are higher."""
+    inside = spells_between(visibility[spell] > ceiling, least_readings=1)
+    longest = max(inside, key=lambda part: part.stop - part.start)
+    if longest.stop - longest.start < 0.8 * (spell.stop - spell.start):
+        return spell
+    return slice(spell.start + longest.start, spell.start + longest.stop)
+
+
+def _too_high(record: Record, own: Clarity, neighbours: Sequence[Clarity]) -> list[slice]:
+    visibility = record.series["visibility"]
+    very_clear = np.flatnonzero((visibility > VERY_CLEAR) & (visibility != 99_999))
+    pauses = np.flatnonzero(np.diff(record.day[very_clear]) > LONGEST_PAUSE_DAYS)
+    found = []
+    for positions in np.split(very_clear, pauses + 1):
+        if record.count_days(positions) < TOO_HIGH_DAYS:
+            continue
+        spell = slice(positions[0], positions[-1] + 1)
+        days = _days_of(record, spell)
+        level = median_of_known(own.dry[days])
+        readings = np.unique(visibility[positions])
+        # One or two values beyond the possible are codes. Many are a scale.
+        is_impossible = level > VERY_CLEAR and (readings > WEATHER["visibility"].highest).sum() > 2
+        usual = np.fmin(*_usual_in_dry_air(own, neighbours, days))
+        stands_out = level >= TOO_HIGH_FACTOR * usual
+        if is_impossible or (stands_out and _too_clear_when_wet(own, neighbours, days)):
+            found.append(spell)
+    return found
+
+
+def _too_clear_when_wet(own: Clarity, neighbours: Sequence[Clarity], days: slice) -> bool:
+    at_other_times = _murkiest(np.delete(own.wet, days))
+    next_door = median_of_known(np.array([_murkiest(each.wet[days]) for each in neighbours]))
+    return bool(_murkiest(own.wet[days]) >= TOO_HIGH_WHEN_WET * np.fmin(at_other_times, next_door))
+
+
+def _murkiest(wet: np.ndarray) -> float:
+    """The visibility that a tenth of the days with saturated air fall under."""
+    known = wet[np.isfinite(wet)]
+    return float(np.quantile(known, 0.1)) if len(known) >= LEAST_SATURATED_DAYS else np.nan
+
+
+def _days_of(record: Record, spell: slice) -> slice:
+    return slice(record.day_index[spell.start], record.day_index[spell.stop - 1] + 1)
+
+
+def _usual_in_dry_air(
+    own: Clarity, neighbours: Sequence[Clarity], days: slice
+) -> tuple[float, float]:
+    """What the station sees on other days, and what its neighbours see on these."""
+    on_other_days = median_of_known(np.delete(own.dry, days))
+    next_door = median_of_known(np.array([median_of_known(each.dry[days]) for each in neighbours]))
+    return on_other_days, next_door
