@@ -6,6 +6,7 @@ it. A piece that exists is therefore done and right. When all exist, they become
 
 import io
 import json
+import posixpath
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -23,12 +24,11 @@ from fogmap.count.plan import Count
 from fogmap.downscale.graph import Span
 from fogmap.errors import InputError, OutputError
 from fogmap.write import fingerprints
-from fogmap.write.destination import Destination
+from fogmap.write.destination import RECORD, Destination
 from fogmap.write.fingerprints import Inputs, digest
-from fogmap.write.geotiff import to_geotiff
-from fogmap.write.zarr import open_maps, write_layer_file, write_store
-
-RECORD = "fogmap_inputs"
+from fogmap.write.geotiff import geotiff_outputs, is_geotiff, recorded_in, write_geotiff
+from fogmap.write.guard import Output, check_outputs
+from fogmap.write.zarr import open_maps, store_outputs, write_layer_file, write_store
 
 
 @dataclass(frozen=True)
@@ -55,55 +55,90 @@ def map_to(
     """
     if dem is None:
         raise InputError("A batch map needs dem=.")
+    check_outputs(map_outputs(path), overwrite=overwrite)
     count, destination = Count.plan(ds, model, dem, **options), Destination(path)
-    is_geotiff = destination.name.lower().endswith((".tif", ".tiff"))
     with destination.held():
-        old = None if is_geotiff else destination.finished()
-        if is_geotiff and destination.filesystem.exists(destination.path):
-            destination.check_replaceable(overwrite)
-
         inputs, starts = Inputs(count), count.periods.edges.astype(str)
         wanted = [period for period, span in enumerate(count.spans) if len(span.time)]
         total = len(wanted) * sum(bool(block.window) for block in count.sites.blocks)
         periods = {starts[period]: inputs.record(period) for period in wanted}
-        record = {"settings": fingerprints.of_settings(count), "periods": periods}
-        before = json.loads(old.get(RECORD, "{}")) if old else {}
-        if before == record:
-            write_layer_file(destination, overwrite)
-            destination.clear_work()
-            return Outcome(0, total, open_maps(path))
-        if old is not None:
-            if change := _change(before, record, inputs):
+        shared = fingerprints.maker() | {"settings": fingerprints.of_settings(count)}
+        record = shared | {"periods": periods}
+        token = json.dumps(record)
+
+        before = _finished_record(path)
+        if before == record and not (overwrite and is_geotiff(path)):
+            return Outcome(0, total, _already_done(path, count, token, overwrite))
+        if before is not None:
+            change = _change(before, record, inputs)
+            if is_geotiff(path):
+                change = change or "a GeoTIFF cannot be extended"
+            if change:
                 destination.check_replaceable(overwrite, f"exists, and {change}")
-                before = {}
+                before = None
             else:
                 destination.check_replaceable(overwrite=True)
         _begin(destination, record, inputs, overwrite)
 
-        kept = {p for p in wanted if before.get("periods", {}).get(starts[p]) == periods[starts[p]]}
-        names = {
-            p: digest(record["settings"], starts[p], periods[starts[p]])
-            for p in wanted
-            if p not in kept
-        }
+        finished_periods = before["periods"] if before else {}
+        kept = {p for p in wanted if finished_periods.get(starts[p]) == periods[starts[p]]}
+        names = {p: digest(shared, starts[p], periods[starts[p]]) for p in wanted if p not in kept}
         pieces = _Pieces(destination, count, names)
         computed = pieces.compute_missing()
-        maps = count.labelled(pieces.values()).assign_attrs({RECORD: json.dumps(record)})
+        maps = count.labelled(pieces.values())
         if kept:
             maps = _with_old_periods(maps, open_maps(path), count, kept)
-        if is_geotiff:
+        if is_geotiff(path):
             maps = maps.compute()  # The pieces are about to go.
-            to_geotiff(maps, path, overwrite=overwrite)
+            write_geotiff(maps, path, overwrite, record=token)
             destination.clear_work()
         else:
-            write_store(maps, destination, json.dumps(record), overwrite)
+            write_store(maps, destination, token, overwrite, record=token)
             maps = open_maps(path)
     return Outcome(computed, total - computed, maps)
 
 
+def map_outputs(path: str | PathLike) -> list[Output]:
+    """Every path that `map_to` writes. It alone can tell whether its earlier work is resumable."""
+    if not is_geotiff(path):
+        return store_outputs(path)
+    outputs = geotiff_outputs(path)
+    if recorded_in(path):
+        outputs = [replace(output, needs_overwrite=False) for output in outputs]
+    return [*outputs, Output(Destination(path).work, is_folder=True, needs_overwrite=False)]
+
+
+def _finished_record(path: str | PathLike) -> dict | None:
+    """What went into the map here: None if there is none, and empty if that is not on record."""
+    if is_geotiff(path):
+        record = recorded_in(path)
+        return json.loads(record) if record else None
+    attrs = Destination(path).finished()
+    return None if attrs is None else json.loads(attrs.get(RECORD, "{}"))
+
+
+def _already_done(path: str | PathLike, count: Count, token: str, overwrite: bool) -> xr.Dataset:
+    """Tidy up after a run that may have died at its very end, and return its maps."""
+    destination = Destination(path)
+    if destination.claimed() == token:  # Otherwise the pieces belong to another job.
+        destination.clear_work()
+    if is_geotiff(path):
+        # A GeoTIFF does not hold every layer, so these are computed again if they are asked for.
+        return count.labelled(count.values())
+    write_layer_file(destination, overwrite)
+    return open_maps(path)
+
+
 def _change(old: dict, new: dict, inputs: Inputs) -> str | None:
     """Why work done for `old` must not become part of `new`. More hours at an end are no reason."""
-    if old.get("settings") != new["settings"]:
+    if not old:
+        return "there is no record of what went into it"
+    if _maker(old) != _maker(new):
+        return (
+            f"it was made by another version of fogmap ({_maker(old)}), whose results must not be "
+            f"mixed with this one's ({_maker(new)})"
+        )
+    if old["settings"] != new["settings"]:
         return "the model, terrain, grid or options have changed"
     for start, was in old["periods"].items():
         if start not in new["periods"]:
@@ -115,14 +150,20 @@ def _change(old: dict, new: dict, inputs: Inputs) -> str | None:
     return None
 
 
+def _maker(record: dict) -> str:
+    # Method 1 recorded neither, and had only the one version.
+    return f"{record.get('fogmap', '0.1.0')}, method {record.get('method', 1)}"
+
+
 def _begin(destination: Destination, record: dict, inputs: Inputs, overwrite: bool) -> None:
     """Hours of unfinished work must not be lost to a mistyped option."""
     token = json.dumps(record)
-    if (claim := destination.claim(token)) == token:
+    claim = destination.claim(token)
+    if claim == token:
         return
     begun = json.loads(claim) if claim.startswith("{") and claim.endswith("}") else {}
     change = _change(begun, record, inputs)
-    if change and any(destination.filesystem.glob(f"{destination.work}/*.npy")):
+    if change and destination.saved_pieces():
         destination.check_replaceable(overwrite, f"is partly done, and {change}")
     if not destination.is_local:  # There, nothing shows whether the other run is still alive.
         destination.check_replaceable(overwrite, "has been begun by another run")
@@ -184,13 +225,8 @@ class _Pieces:
         return da.Array(graph, name, chunks, meta=np.empty((0,) * 4, np.float32))
 
     def _missing(self) -> list[tuple[int, ...]]:
-        filesystem = self.destination.filesystem
-        filesystem.invalidate_cache()
-        sizes = {
-            entry["name"]: entry["size"]
-            for entry in filesystem.ls(self.destination.work, detail=True)
-        }
-        return [key for key, path in self.paths.items() if not sizes.get(path)]
+        saved = self.destination.saved_pieces()
+        return [key for key, path in self.paths.items() if posixpath.basename(path) not in saved]
 
 
 def _save(values: np.ndarray, destination: Destination, path: str) -> np.ndarray:

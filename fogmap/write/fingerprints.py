@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from importlib import metadata
 from typing import Any
 
 import dask.array as da
@@ -11,6 +12,15 @@ from fogmap import progress
 from fogmap.count.plan import Count
 from fogmap.downscale.grid import Grid
 from fogmap.model import storage
+
+# Raise this with every change that alters a map's values for the same input. Work from before
+# the number was recorded is of method 1.
+METHOD = 2
+
+
+def maker() -> dict[str, str | int]:
+    """Which fogmap this is. The method may change while the package's version does not."""
+    return {"fogmap": metadata.version("fogmap"), "method": METHOD}
 
 
 def digest(*parts: Any) -> str:

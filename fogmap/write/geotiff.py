@@ -1,10 +1,10 @@
 """Cloud-Optimised GeoTIFF, with a named band for each period."""
 
+from dataclasses import dataclass
 from itertools import pairwise, product
 from os import PathLike
 from pathlib import Path
 
-import dask.array as da
 import numpy as np
 import xarray as xr
 
@@ -12,12 +12,29 @@ from fogmap import progress
 from fogmap.atomic import replacing
 from fogmap.count.climatology import count_name
 from fogmap.errors import OutputError
-from fogmap.write.layers import ANNUAL, LABELS, flat_layers, periods_of, quantity, years_text
+from fogmap.write.destination import MARK, RECORD
+from fogmap.write.difference import Signs, as_difference, is_difference, is_marked, signs_of
+from fogmap.write.guard import Output, check_outputs
+from fogmap.write.layers import (
+    ANNUAL,
+    FLAT,
+    LABELS,
+    check_dims,
+    flat_layers,
+    periods_of,
+    quantity,
+    years_text,
+)
 from fogmap.write.qgis import style_file
 from fogmap.write.raster import Raster
+from fogmap.write.seal import write_style
 
 WINDOW_BYTES = 64 * 2**20
 CACHE_BYTES = 64 * 2**20
+# GDAL prefers these side files' statistics, CRS and overviews to the GeoTIFF's own.
+GDAL_SIDE_FILES = (".aux.xml", ".ovr")
+# The tag for the grid that a batch record is true of. GDAL copies tags into a cut or warped file.
+RECORDED_GRID = "fogmap_grid"
 
 
 def to_geotiff(maps: xr.Dataset, path: str | PathLike, *, overwrite: bool = False) -> None:
@@ -25,41 +42,132 @@ def to_geotiff(maps: xr.Dataset, path: str | PathLike, *, overwrite: bool = Fals
 
     The bands are the means (`fog_days_DJF` ... `fog_days_annual`), each year's maps
     (`fog_days_2020_DJF` ...), and then the intervals and applicability of the means.
+    Without `overwrite` no file is replaced, and a style that you have changed is kept.
     """
+    check_outputs(geotiff_outputs(path), overwrite=overwrite)
+    write_geotiff(maps, path, overwrite)
+
+
+def is_geotiff(path: str | PathLike) -> bool:
+    return Path(path).suffix.lower() in (".tif", ".tiff")
+
+
+def geotiff_outputs(path: str | PathLike) -> list[Output]:
+    """Every path that `to_geotiff` writes or removes."""
+    if not is_geotiff(path):
+        raise OutputError(f"{path} must end in .tif or .tiff.")
+    if "://" in str(path):
+        raise OutputError(f"{path} is not on a disk. Only Zarr can go to an object store.")
+    path = Path(path).expanduser()
+    return [
+        Output(path),
+        *(Output(f"{path}{suffix}") for suffix in GDAL_SIDE_FILES),
+        Output(path.with_suffix(".qml"), needs_overwrite=False),
+    ]
+
+
+def recorded_in(path: str | PathLike) -> str | None:
+    """What went into this GeoTIFF, if it is a batch map."""
+    import rasterio
+
+    try:
+        with rasterio.open(Path(path).expanduser()) as file:
+            tags, grid = file.tags(), _grid_text(file.count, file.shape)
+    except rasterio.RasterioIOError:
+        return None
+    return tags.get(RECORD) if tags.get(RECORDED_GRID, grid) == grid else None
+
+
+def write_geotiff(
+    maps: xr.Dataset, path: str | PathLike, overwrite: bool, *, record: str | None = None
+) -> None:
+    """Write the file and its style. `record` is what went into a batch map."""
     import rasterio
     import rasterio.shutil
 
-    if Path(path).suffix.lower() not in (".tif", ".tiff"):
-        raise OutputError(f"{path} must end in .tif or .tiff.")
-    name, raster = count_name(maps), Raster.of(maps)
-    bands = _bands(maps, raster)
-    labels = [label for label in LABELS if f"{name}_{label}" in bands]
-    tags = {key: str(value) for key, value in maps.attrs.items() if key != "interval_offsets"}
-    tags |= {"quantity": quantity(maps), "means": years_text(maps)}
-
+    check_dims(maps)
+    path = Path(path).expanduser()
+    maps = maps.drop_vars([*FLAT, f"{count_name(maps)}_members"], errors="ignore")
+    raster = Raster.of(maps)
     with replacing(path, overwrite=overwrite) as new, rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES):
         # A COG can only be made as a copy of a finished file.
-        plain, highest = new.with_suffix(".plain"), np.full(len(labels), -1.0)
-        with rasterio.open(
-            plain, "w", "GTiff", raster.shape[1], raster.shape[0], len(bands),
-            raster.crs.to_wkt(), raster.transform, "float32", np.nan,
-            tiled=True, interleave="band", bigtiff="if_safer",
-        ) as file:  # fmt: skip
-            file.descriptions = tuple(bands)
-            file.update_tags(**tags)
-            stack = da.stack([da.asarray(band.data) for band in bands.values()])
-            for rows, columns in progress.track(_windows(stack), "Writing"):
-                values = stack[:, slice(*rows), slice(*columns)].compute()
-                file.write(values, window=(rows, columns))
-                highest = np.fmax(highest, np.fmax.reduce(values[: len(labels)], axis=(1, 2)))
+        draft = new.with_suffix(".plain")
+        survey = _write_draft(maps, raster, draft)
+        if not record and is_difference(maps, survey.signs):
+            maps = as_difference(maps)
+            draft = _with_first_bands(draft, len(_band_names(maps, raster)))
+        with rasterio.open(draft, "r+") as file:
+            file.update_tags(**_tags(maps))
+            if record:
+                grid = _grid_text(file.count, file.shape)
+                file.update_tags(**{RECORD: record, RECORDED_GRID: grid})
         rasterio.shutil.copy(
-            plain, new, driver="COG", compress="deflate", level=1, predictor="yes", blocksize=256,
+            draft, new, driver="COG", compress="deflate", level=1, predictor="yes", blocksize=256,
             resampling="nearest", bigtiff="if_safer",
         )  # fmt: skip
-    # GDAL would go on using the statistics of the file that was replaced.
-    Path(f"{path}.aux.xml").unlink(missing_ok=True)
-    with replacing(Path(path).with_suffix(".qml")) as new:
-        new.write_text(style_file(dict(zip(labels, highest, strict=True))), "utf-8")
+    if overwrite:
+        for suffix in GDAL_SIDE_FILES:
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+    style = style_file(survey.highest, is_marked(maps))
+    write_style(str(path.with_suffix(".qml")), style, path.name, overwrite)
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """What was seen of the values while they were written."""
+
+    highest: dict[str, float]  # For each mean by its label, without sign. An empty one has -1.
+    signs: list[Signs]
+
+
+def _write_draft(maps: xr.Dataset, raster: Raster, path: Path) -> _Survey:
+    import rasterio
+
+    name, names = count_name(maps), _band_names(maps, raster)
+    survey = _Survey({label: -1.0 for label in LABELS if f"{name}_{label}" in names}, [])
+    height, width = raster.shape
+    with rasterio.open(
+        path, "w", driver="GTiff", width=width, height=height, count=len(names),
+        crs=raster.crs.to_wkt(), transform=raster.transform, dtype="float32", nodata=np.nan,
+        tiled=True, interleave="band", bigtiff="if_safer",
+    ) as file:  # fmt: skip
+        file.descriptions = tuple(names)
+        for rows, columns in progress.track(_windows(maps, raster), "Writing"):
+            window = dict(zip(raster.dims, (slice(*rows), slice(*columns)), strict=True))
+            part = maps.isel(window).compute()
+            bands = _bands(part, raster)
+            file.write(np.stack([band.values for band in bands.values()]), window=(rows, columns))
+            survey.signs.append(signs_of(part))
+            for label, so_far in survey.highest.items():
+                sizes = np.abs(bands[f"{name}_{label}"].values)
+                survey.highest[label] = float(np.fmax.reduce(sizes, axis=None, initial=so_far))
+    return survey
+
+
+def _with_first_bands(path: Path, count: int) -> Path:
+    """A copy of the draft with only its first bands, which are the counts."""
+    import rasterio.shutil
+
+    bands = ",".join(str(band) for band in range(1, count + 1))
+    copy = path.with_suffix(".counts")
+    source = f"vrt://{path.as_posix()}?bands={bands}"
+    rasterio.shutil.copy(source, copy, driver="GTiff", tiled=True, bigtiff="if_safer")
+    return copy
+
+
+def _tags(maps: xr.Dataset) -> dict[str, str]:
+    left_out = ("interval_offsets", MARK, RECORD)
+    tags = {key: str(value) for key, value in maps.attrs.items() if key not in left_out}
+    return tags | {"quantity": quantity(maps), "means": years_text(maps)}
+
+
+def _grid_text(bands: int, shape: tuple[int, int]) -> str:
+    return f"{bands} x {shape[0]} x {shape[1]}"
+
+
+def _band_names(maps: xr.Dataset, raster: Raster) -> list[str]:
+    one_cell = maps.isel({dim: slice(1) for dim in raster.dims})
+    return list(_bands(one_cell, raster))
 
 
 def _bands(maps: xr.Dataset, raster: Raster) -> dict[str, xr.Variable]:
@@ -72,11 +180,15 @@ def _bands(maps: xr.Dataset, raster: Raster) -> dict[str, xr.Variable]:
     return bands | {str(key): layer for key, layer in layers.items()}
 
 
-def _windows(stack: da.Array) -> list[tuple[tuple[int, int], ...]]:
+def _windows(maps: xr.Dataset, raster: Raster) -> list[tuple[tuple[int, int], ...]]:
     """Ranges of rows and columns. They hold whole chunks, so that none is computed twice."""
-    side = (WINDOW_BYTES / stack.itemsize / len(stack)) ** 0.5
+    count = maps[count_name(maps)].variable
+    bytes_per_cell = maps.nbytes / np.prod(raster.shape)
+    side = max(int((WINDOW_BYTES / bytes_per_cell) ** 0.5), 1)
     ranges = []
-    for sizes in stack.chunks[1:]:
+    for dim in raster.dims:
+        sizes = count.chunksizes.get(dim, (1,) * count.sizes[dim])
         edges = np.cumsum([0, *sizes]).tolist()
-        ranges.append(pairwise([*edges[: -1 : max(int(side // max(sizes)), 1)], edges[-1]]))
+        chunks_per_window = max(side // max(sizes), 1)
+        ranges.append(pairwise([*edges[:-1:chunks_per_window], edges[-1]]))
     return list(product(*ranges))

@@ -1,13 +1,12 @@
 """The 2-D maps that a GIS shows: the mean of each season or month, and of the year."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
 from fogmap.count.climatology import COUNTS, annual, climatology, count_name
 from fogmap.count.periods import MONTHS_IN, SEASONS
 from fogmap.errors import InputError, warn
+from fogmap.write.difference import is_marked
 from fogmap.write.raster import crs_of, grid_dims, is_even
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -15,6 +14,8 @@ ANNUAL = "annual"
 LABELS = (*SEASONS, *MONTHS, ANNUAL)
 SHOWN = (*(f"{n}{side}" for n in COUNTS for side in ("", "_lower", "_upper")), "applicable")
 FLAT = {f"{name}_{label}" for name in SHOWN for label in LABELS}
+PLACE_DIMS = ("station", "y", "x", "latitude", "longitude")
+USUAL_VISIBILITY = 1000  # Metres. "Fog" with no more said is visibility under this.
 
 
 def with_flat_layers(ds: xr.Dataset) -> xr.Dataset:
@@ -50,24 +51,45 @@ def flat_layers(maps: xr.Dataset) -> xr.Dataset:
     for label, mean in means(maps).items():
         for name in (name for name in SHOWN if name in mean):
             layer = mean[name].transpose(*dims).astype("f4").variable.copy(deep=False)
-            about = layer.attrs.get("long_name", name) if name not in COUNTS else quantity(maps)
+            about = _layer_description(maps, name)
             layer.attrs = layer.attrs | {"long_name": f"{about}, {label}, {years_text(maps)}"}
             layer.encoding = {}
             layers[f"{name}_{label}"] = layer
     return xr.Dataset(layers)
 
 
+def _layer_description(maps: xr.Dataset, name: str) -> str:
+    if name in COUNTS:
+        return quantity(maps)
+    if name == "applicable":
+        return maps[name].attrs.get("long_name", name)
+    side = name.rpartition("_")[2]
+    return f"{side} end of the 80% interval of {quantity(maps)}"
+
+
 def means(maps: xr.Dataset) -> dict[str, xr.Dataset]:
     """The mean over years for each season or month, and for the year if they fill one."""
     name = count_name(maps)
-    if other := set(maps[name].dims) - {"year", *MONTHS_IN, "station", *(grid_dims(maps) or ())}:
-        raise InputError(f"Select one value of {', '.join(map(str, other))} first.")
+    check_dims(maps)
     maps = maps.drop_vars([*FLAT, f"{name}_members"], errors="ignore")
     mean = climatology(maps) if "year" in maps.dims else maps
     found = periods_of(mean)
     if set(found) in (set(SEASONS), set(MONTHS)):
         found[ANNUAL] = annual(maps)
     return found
+
+
+def check_dims(maps: xr.Dataset) -> None:
+    """Refuse counts that run along anything but periods and places, or that are empty."""
+    for dim, size in maps[count_name(maps)].sizes.items():
+        if dim not in ("year", *MONTHS_IN, *PLACE_DIMS):
+            raise InputError(f"Select one value of {dim} first.")
+        if size == 0:
+            raise InputError(
+                f"These maps are empty: no {dim} is left. A selection may have matched nothing, or "
+                "two maps with none in common were subtracted. To compare years, subtract "
+                "maps.sel(year=...) or their climatologies."
+            )
 
 
 def periods_of(maps: xr.Dataset) -> dict[str, xr.Dataset]:
@@ -105,14 +127,40 @@ def years_text(maps: xr.Dataset) -> str:
 
 
 def quantity(maps: xr.Dataset) -> str:
-    """As "fog days" or "fog hours, 06–09 local time"."""
-    text = count_name(maps).replace("_", " ")
-    hours: Any = np.atleast_1d(maps.attrs.get("local_hours", range(24)))
+    """As "fog days", "fog days under 200 m" or "fog hours at 06–09 h, Europe/Amsterdam"."""
+    text = count_name(maps).replace("_", " ") + qualifiers(maps)
+    return f"difference in {text}" if is_marked(maps) else text
+
+
+def qualifiers(maps: xr.Dataset) -> str:
+    """What sets the count apart from the usual one, as " under 200 m". Often nothing."""
+    text = ""
+    visibility = maps.attrs.get("fog_visibility", USUAL_VISIBILITY)
+    if visibility != USUAL_VISIBILITY:
+        text += f" under {visibility:g} m"
+    hours = np.atleast_1d(maps.attrs.get("local_hours", range(24)))
     if len(hours) == 24:
         return text
     runs = np.split(hours, np.flatnonzero(np.diff(hours) > 1) + 1)
-    spans = ("–".join(f"{hour:02}" for hour in sorted({run[0], run[-1]})) for run in runs)
-    return f"{text} at {' and '.join(spans)} h local time"
+    spans = ["–".join(f"{hour:02}" for hour in sorted({run[0], run[-1]})) for run in runs]
+    text += f" at {' and '.join(spans)} h"
+    if "timezone" in maps.attrs:
+        return f"{text}, {maps.attrs['timezone']}"
+    if "day_offset" in maps.attrs:  # A map that names no zone was counted on this fixed clock.
+        return f"{text}, UTC{maps.attrs['day_offset']:+g}"
+    return text
+
+
+def heading(maps: xr.Dataset) -> str:
+    """As "Fog days under 200 m, mean of 2015–2020"."""
+    if is_marked(maps) and not years_of(maps):
+        return capitalised(quantity(maps))
+    return capitalised(f"{quantity(maps)}, {years_text(maps)}")
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the capitals of a time zone as they are."""
+    return text[:1].upper() + text[1:]
 
 
 def is_simulated(*sources: object) -> bool:

@@ -11,8 +11,9 @@ import xarray as xr
 
 from fogmap.count.climatology import COUNTS, count_name
 from fogmap.errors import InputError, warn
-from fogmap.write.colours import DOUBTFUL, stops
-from fogmap.write.layers import ANNUAL, LABELS, is_simulated, quantity, years_text
+from fogmap.write.colours import DOUBTFUL, diverging_stops, stops
+from fogmap.write.difference import is_marked
+from fogmap.write.layers import ANNUAL, LABELS, heading, is_simulated, qualifiers
 from fogmap.write.raster import Raster
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -21,6 +22,8 @@ DOUBTS = {
     "{}_lower": "low end of the 80% interval",
     "{}_upper": "high end of the 80% interval",
 }
+# The attributes of a map that make up each layer's abstract, a line each.
+ABSTRACT = ("fog_definition", "clock", "blending", "source", "model", "skill")
 
 
 def layer_file(store: xr.Dataset, store_name: str) -> str | None:
@@ -35,13 +38,15 @@ def layer_file(store: xr.Dataset, store_name: str) -> str | None:
     name = count_name(store)
     labels = [label for label in LABELS if f"{name}_{label}" in store]
     # A maximum for each chunk, so that a huge map is never in memory.
-    (highest,) = dask.compute({k: store[f"{name}_{k}"].fillna(-1).max().data for k in labels})
-    colours, shown = shared_scale(highest), first_shown(highest)
-    about = "\n".join(str(store.attrs[k]) for k in ("source", "model", "skill") if k in store.attrs)
+    sizes = {label: abs(store[f"{name}_{label}"]).fillna(-1).max().data for label in labels}
+    (highest,) = dask.compute(sizes)
+    colours, shown = shared_scale(highest, is_marked(store)), first_shown(highest)
+    about = "\n".join(str(store.attrs[key]) for key in ABSTRACT if key in store.attrs)
+    # A print layout's legend names a layer without its group, so an unusual count is spelt out.
+    unusual = f", {name.replace('_', ' ')}{qualifiers(store)}" if qualifiers(store) else ""
 
     root = Element("qlr")
-    title = f"{quantity(store).capitalize()}, {years_text(store)}"
-    title += " (simulated data)" * is_simulated(store.attrs.get("source"))
+    title = heading(store) + " (simulated data)" * is_simulated(store.attrs.get("source"))
     top = _group(SubElement(root, "layer-tree-group"), store_name.removesuffix(".zarr"))
     layers = SubElement(root, "maplayers")
 
@@ -62,7 +67,7 @@ def layer_file(store: xr.Dataset, store_name: str) -> str | None:
         layer.append(_mask() if variable.startswith("applicable") else _ramp(colours, 1))
 
     doubts = [
-        (variable, f"{label}: {text}", label == shown and kind == "applicable")
+        (variable, f"{label}{unusual}: {text}", label == shown and kind == "applicable")
         for kind, text in DOUBTS.items()
         for label in labels
         if (variable := f"{kind.format(name)}_{label}") in store
@@ -77,20 +82,25 @@ def layer_file(store: xr.Dataset, store_name: str) -> str | None:
     }
     group = _group(top, title, **one_at_a_time)
     for label in labels:
-        add(group, f"{name}_{label}", label, label == shown)
+        add(group, f"{name}_{label}", label + unusual, label == shown)
     return _text(root)
 
 
-def style_file(highest: Mapping[str, float]) -> str:
-    """The text of a .qml, for a GeoTIFF whose first bands have these labels and highest values."""
+def style_file(highest: Mapping[str, float], is_difference: bool = False) -> str:
+    """The text of a .qml, for a GeoTIFF whose first bands have these labels and highest values.
+
+    The highest value of a difference is the one furthest from zero, without its sign.
+    """
     root = Element("qgis", version="3.22.0", styleCategories="Symbology")
-    root.append(_ramp(shared_scale(highest), [*highest].index(first_shown(highest)) + 1))
+    band = [*highest].index(first_shown(highest)) + 1
+    root.append(_ramp(shared_scale(highest, is_difference), band))
     return _text(root)
 
 
-def shared_scale(highest: Mapping[str, float]) -> dict[float, str]:
+def shared_scale(highest: Mapping[str, float], is_difference: bool) -> dict[float, str]:
     of_periods = [value for label, value in highest.items() if label != ANNUAL]
-    return stops(float(np.max([0, *of_periods])), float(highest.get(ANNUAL, 0)))
+    scale = diverging_stops if is_difference else stops
+    return scale(float(np.max([0, *of_periods])), float(highest.get(ANNUAL, 0)))
 
 
 def first_shown(highest: Mapping[str, float]) -> str:
@@ -99,17 +109,22 @@ def first_shown(highest: Mapping[str, float]) -> str:
 
 
 def _ramp(colours: dict[float, str], band: int) -> Element:
-    pipe, top = Element("pipe"), f"{max(colours):g}"
+    pipe = Element("pipe")
+    bottom, top = f"{min(colours):g}", f"{max(colours):g}"
     renderer = SubElement(
         pipe, "rasterrenderer", type="singlebandpseudocolor", band=str(band), opacity="1",
-        classificationMin="0", classificationMax=top,
+        classificationMin=bottom, classificationMax=top,
     )  # fmt: skip
     shader = SubElement(
         SubElement(renderer, "rastershader"), "colorrampshader", colorRampType="INTERPOLATED",
-        clip="0", minimumValue="0", maximumValue=top,
+        clip="0", minimumValue=bottom, maximumValue=top,
     )  # fmt: skip
     for value, colour in colours.items():
-        label = f"{value:g}" + " or more" * (value == max(colours))
+        label = f"{value:g}"
+        if value == max(colours):
+            label += " or more"
+        elif value == min(colours) < 0:
+            label += " or less"
         SubElement(shader, "item", value=f"{value:g}", label=label, color=colour, alpha="255")
     SubElement(shader, "rampLegendSettings", useContinuousLegend="0")
     return pipe

@@ -1,5 +1,6 @@
 """A map's mean over each polygon, or along each line."""
 
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
@@ -9,11 +10,14 @@ import xarray as xr
 from fogmap import progress
 from fogmap.count.climatology import count_name
 from fogmap.errors import InputError, warn
-from fogmap.write.layers import means
+from fogmap.write.difference import as_difference, is_difference, signs_of
+from fogmap.write.layers import check_dims, means
 from fogmap.write.raster import Raster
 
 POLYGONS = ("Polygon", "MultiPolygon")
 LINES = ("LineString", "MultiLineString")
+# Attributes of a map that go into every row, by column, since a table has nowhere else for them.
+SENTENCES = {"fog_definition": "fog_definition", "clock": "clock", "verdict": "skill"}
 
 
 def by_region(maps: xr.Dataset, regions: Any, *, segment_km: float | None = None) -> Any:
@@ -23,22 +27,30 @@ def by_region(maps: xr.Dataset, regions: Any, *, segment_km: float | None = None
     means are over the part that has data, whose share is `coverage`; `applicable` is the share of
     that part which is like the stations. Where periods differ, both are the least. `segment_km`
     first cuts lines into segments, which run from `from_km` to `to_km`.
+
+    The columns `fog_definition`, `clock` and `verdict` say what was counted and how far to trust
+    it, where the map does.
     """
     from fogmap.write import overlap
 
     name, frame = count_name(maps), _read(regions)
+    check_dims(maps)
+    whole = maps
     maps = maps.isel(overlap.window(frame.geometry.reset_index(drop=True), Raster.of(maps)))
     raster = Raster.of(maps)
     if segment_km is not None:
         frame = _in_segments(frame, segment_km)
     periods = means(maps)
-    (layers,) = progress.compute(
+    layers, signs = progress.compute(
         [
             [each[k].transpose(*raster.dims).data for k in (name, "applicable") if k in each]
             for each in periods.values()
         ],
+        signs_of(maps if whole[name].chunks else whole),  # A lazy map is computed only in part.
         label="Mapping",
     )
+    if is_difference(maps, [signs]):
+        maps = as_difference(maps)
     # For each period: where it has data, the count, and where it is applicable.
     values = np.empty((len(layers), len(layers[0]) + 1, *raster.shape), np.float32)
     for out in values:
@@ -59,9 +71,10 @@ def by_region(maps: xr.Dataset, regions: Any, *, segment_km: float | None = None
 
     added = {f"{name}_{k}": (found[:, i, 1] / share[:, i]).round(4) for i, k in enumerate(periods)}
     added["coverage"] = np.nan_to_num(np.fmin.reduce(share, axis=1)).clip(max=1).round(4)
-    if found.shape[2] > 2:
+    if "applicable" in maps:
         added["applicable"] = np.fmin.reduce(found[..., 2] / share, axis=1).round(4)
-    return _with_columns(frame, added)
+    sentences = {column: maps.attrs[key] for column, key in SENTENCES.items() if key in maps.attrs}
+    return _with_columns(frame, added | sentences)
 
 
 def _read(regions: Any) -> Any:
@@ -104,7 +117,7 @@ def _in_segments(frame: Any, km: float) -> Any:
     return _with_columns(frame, {"from_km": span[:, 0].round(4), "to_km": span[:, 1].round(4)})
 
 
-def _with_columns(frame: Any, columns: dict[str, np.ndarray]) -> Any:
+def _with_columns(frame: Any, columns: Mapping[str, np.ndarray | str]) -> Any:
     if taken := [name for name in columns if name in frame]:
         raise InputError(f"The regions already have {', '.join(taken)}. Rename or drop that first.")
     return frame.assign(**columns)

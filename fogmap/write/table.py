@@ -16,9 +16,8 @@ FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
     """Write .csv, .json or .gpkg, replacing any such file. Only a GeoPackage keeps geometry."""
+    check_table_path(path)
     suffix = Path(path).suffix.lower()
-    if suffix not in (".csv", ".json", ".gpkg"):
-        raise OutputError(f"{path} must end in .csv, .json or .gpkg.")
     if named := [name for name in frame.index.names if name and name not in frame]:
         frame = frame.reset_index(named)
     plain = pd.DataFrame(frame.loc[:, [kind.name != "geometry" for kind in frame.dtypes]])
@@ -34,6 +33,26 @@ def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
             plain.rename(columns=_as_text).to_csv(new, index=False, encoding="utf-8-sig")
 
 
+def check_table_path(path: str | PathLike) -> None:
+    """Refuse a format that is not written, and a GeoPackage that holds more than this table."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in (".csv", ".json", ".gpkg"):
+        raise OutputError(f"{path} must end in .csv, .json or .gpkg.")
+    if path.suffix.lower() != ".gpkg" or not path.is_file():
+        return
+    import pyogrio
+
+    try:
+        layers = pyogrio.list_layers(path)[:, 0]
+    except pyogrio.errors.DataSourceError as error:
+        raise OutputError(f"{path} cannot be written: {error}") from error
+    if others := [layer for layer in layers if layer != path.resolve().stem]:
+        raise OutputError(
+            f"{path} holds other layers ({', '.join(others)}), so it is left alone. "
+            "Write to a file of its own."
+        )
+
+
 def _as_text(cell: Any) -> Any:
     return FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
 
@@ -42,11 +61,6 @@ def _geopackage(frame: pd.DataFrame, new: Path, final: Path) -> None:
     import pyogrio
 
     try:
-        layers = pyogrio.list_layers(final)[:, 0] if final.exists() else []
-        if others := [layer for layer in layers if layer != new.stem]:
-            raise OutputError(
-                f"{final} holds other layers ({', '.join(others)}), so it is left alone."
-            )
         # A column "fid" would be taken for the key, which the segments of one road would share.
         key = "fogmap_fid" if "fid" in frame.columns.astype(str).str.lower() else "fid"
         pyogrio.write_dataframe(frame, new, new.stem, "GPKG", layer_options={"FID": key})

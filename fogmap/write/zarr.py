@@ -2,7 +2,7 @@
 
 import posixpath
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dask.array as da
 import numpy as np
@@ -10,10 +10,17 @@ import xarray as xr
 from dask.base import tokenize
 
 from fogmap import progress
-from fogmap.errors import InputError, OutputError, warn
-from fogmap.write.destination import MARK, Destination
-from fogmap.write.layers import with_flat_layers
+from fogmap.count.climatology import COUNTS
+from fogmap.errors import InputError, OutputError
+from fogmap.write.destination import MARK, RECORD, Destination
+from fogmap.write.difference import as_difference, is_difference
+from fogmap.write.guard import Output, check_outputs
+from fogmap.write.layers import FLAT, with_flat_layers
 from fogmap.write.qgis import layer_file
+from fogmap.write.seal import write_style
+
+if TYPE_CHECKING:
+    from zarr.abc.buffer import Buffer
 
 FORMAT = 1
 
@@ -26,15 +33,32 @@ def to_zarr(
     The store appears only once it is complete. `overwrite` replaces a fogmap store and nothing
     else. `compressor` is a numcodecs codec; the default, zlib, is one that every GDAL has.
     """
+    check_outputs(store_outputs(path), overwrite=overwrite)
     destination = Destination(path)
     with destination.held():
         if destination.finished() is not None:
             destination.check_replaceable(overwrite)
+        if destination.saved_pieces():
+            destination.check_replaceable(overwrite, "is partly done by a batch run")
         write_store(ds, destination, tokenize(ds), overwrite, compressor)
 
 
+def store_outputs(path: str | PathLike) -> list[Output]:
+    """Every path that goes with a store. Their writers look at what lies there already."""
+    destination = Destination(path)
+    return [
+        Output(str(destination), is_folder=True, needs_overwrite=False),
+        Output(destination.url(destination.work), is_folder=True, needs_overwrite=False),
+        Output(destination.layer_file, needs_overwrite=False),
+    ]
+
+
 def open_maps(path: str | PathLike) -> xr.Dataset:
-    """`xarray.open_zarr`, for a finished fogmap store and nothing else."""
+    """The result in a finished fogmap store, lazily.
+
+    What the store holds only for GIS or for resuming is left out, since it describes the whole
+    store and would be wrong for a selection. `xarray.open_zarr` shows all of it.
+    """
     destination = Destination(path)
     try:
         attrs = destination.finished()
@@ -44,49 +68,110 @@ def open_maps(path: str | PathLike) -> xr.Dataset:
         raise InputError(f"There is no finished fogmap store at {path}.")
     if attrs[MARK] > FORMAT:
         raise InputError(f"{path} is in a newer format than this version reads: upgrade fogmap.")
-    return xr.open_zarr(str(destination))
+    ds = xr.open_zarr(str(destination)).drop_encoding()
+    if _holds_counts(ds):
+        ds = ds.drop_vars(FLAT, errors="ignore")
+    ds.attrs.pop(RECORD, None)
+    for variable in ds.variables.values():
+        variable.attrs.pop("_CRS", None)  # GDAL's copy of the CRS, which NetCDF cannot hold.
+        if all(ds.sizes.get(axis, 0) > 1 for axis in ("x", "y")):
+            variable.attrs.pop("GeoTransform", None)  # The axes say the same, and stay true.
+    return ds
 
 
 def write_store(
-    ds: xr.Dataset, destination: Destination, token: str, overwrite: bool, compressor: Any = None
+    ds: xr.Dataset,
+    destination: Destination,
+    token: str,
+    overwrite: bool,
+    compressor: Any = None,
+    *,
+    record: str | None = None,
 ) -> None:
-    import numcodecs
-    import zarr
+    """Write the store, in place of any that is there. The caller holds the destination.
 
-    ds = _evenly_chunked(with_flat_layers(ds).assign_attrs({MARK: FORMAT}))
-    codec = {"compressors": [compressor or numcodecs.Zlib(1)]}
-    encoding = {name: dict(codec) for name in ds.variables}
+    Without `overwrite`, a restyled layer file and files that the user put into the old store are
+    kept. `record` is what went into a batch map.
+    """
+    ds = ds.assign_attrs({MARK: FORMAT})
+    ds.attrs.pop(RECORD, None)  # A record that came with the maps is of the store they came from.
+    if record:
+        ds.attrs[RECORD] = record
+    stored = _as_stored(ds)
+    # Metadata and coordinates are made in memory, and held back until the chunks are written.
+    held = _held_back(stored, compressor)
+    with destination.staging(token, keep_additions=not overwrite) as folder:
+        written = _write_chunks(stored, held, destination, folder)
+        # Only the values show a difference, and reading them back spares computing them twice.
+        if not record and _holds_counts(ds) and is_difference(written):
+            difference = _as_stored(as_difference(ds))
+            for name in set(stored.data_vars) - set(difference.data_vars):
+                destination.remove_array(folder, str(name))
+            held = _held_back(difference, compressor)
+        for key in sorted(held, key=lambda key: (key == ".zmetadata", key == ".zgroup")):
+            destination.filesystem.makedirs(posixpath.dirname(f"{folder}/{key}"), exist_ok=True)
+            destination.filesystem.pipe_file(f"{folder}/{key}", held[key].to_bytes())
+    write_layer_file(destination, overwrite)
+
+
+def write_layer_file(destination: Destination, overwrite: bool) -> None:
+    destination.filesystem.invalidate_cache()
+    text = layer_file(xr.open_zarr(str(destination)), destination.name)
+    if text:
+        write_style(destination.layer_file, text, destination.name, overwrite)
+
+
+def _holds_counts(ds: xr.Dataset) -> bool:
+    return any(name in ds for name in COUNTS)
+
+
+def _as_stored(ds: xr.Dataset) -> xr.Dataset:
+    """With the layers for GIS, and with only plain numbers left lazy."""
+    ds = _evenly_chunked(with_flat_layers(ds))
     for name, variable in ds.data_vars.items():
         # A CRS is a coordinate. xarray finds it again only if each variable says so.
         if "grid_mapping" in variable.encoding:
             variable.attrs["grid_mapping"] = variable.encoding["grid_mapping"]
-        if variable.dtype.kind != "f":  # xarray would encode these, so they go with the metadata.
-            ds[name] = variable.compute() if variable.dtype.kind not in "iu" else variable
-    ds = ds.drop_encoding().assign_coords({name: ds[name].variable.compute() for name in ds.coords})
+        if variable.dtype.kind not in "fiu":  # xarray encodes these, so they go with the metadata.
+            ds[name] = variable.compute()
+    coordinates = {name: ds[name].variable.compute() for name in ds.coords}
+    return ds.assign_coords(coordinates).drop_encoding()
 
-    # Metadata and coordinates are made in memory, and held back until the chunks are written.
-    held: dict[str, Any] = {}
-    memory = zarr.storage.MemoryStore(held)
+
+def _held_back(ds: xr.Dataset, compressor: Any) -> dict[str, "Buffer"]:
+    """The store's files by name, but for the chunks of lazy variables."""
+    import numcodecs
+    import zarr
+
+    codec = compressor or numcodecs.Zlib(1)
+    encoding = {name: {"compressors": [codec]} for name in ds.variables}
+    files: dict[str, Buffer] = {}
+    memory = zarr.storage.MemoryStore(files)
     ds.to_zarr(memory, zarr_format=2, consolidated=True, compute=False, encoding=encoding)
-    restyle = overwrite or _is_ours(destination)
-    with destination.staging(token) as folder:
-        url = destination.url(folder)
-        store = (
-            zarr.storage.LocalStore(url)
-            if destination.is_local
-            else zarr.storage.FsspecStore.from_url(url)
-        )
-        lazy = {
-            str(name): variable.data for name, variable in ds.data_vars.items() if variable.chunks
-        }
-        targets: Any = [_array(memory, store, name) for name in lazy]
-        if lazy:
-            writing = da.store(list(lazy.values()), targets, lock=False, compute=False)
-            progress.compute(writing, label="Writing")
-        for key in sorted(held, key=lambda key: (key == ".zmetadata", key == ".zgroup")):
-            destination.filesystem.makedirs(posixpath.dirname(f"{folder}/{key}"), exist_ok=True)
-            destination.filesystem.pipe_file(f"{folder}/{key}", held[key].to_bytes())
-    write_layer_file(destination, restyle)
+    return files
+
+
+def _write_chunks(
+    ds: xr.Dataset, held: dict[str, "Buffer"], destination: Destination, folder: str
+) -> xr.Dataset:
+    """Compute the lazy variables into `folder`. Returns `ds` with those read from there."""
+    import zarr
+
+    url = destination.url(folder)
+    store = (
+        zarr.storage.LocalStore(url)
+        if destination.is_local
+        else zarr.storage.FsspecStore.from_url(url)
+    )
+    names = [str(name) for name, variable in ds.data_vars.items() if variable.chunks]
+    targets = [_array(zarr.storage.MemoryStore(held), store, name) for name in names]
+    if names:
+        writing = da.store([ds[name].data for name in names], targets, lock=False, compute=False)
+        progress.compute(writing, label="Writing")
+    written = ds.copy()
+    for name, target in zip(names, targets, strict=True):
+        written.variables[name].data = da.from_array(target, ds[name].data.chunks, name=False)
+    return written
 
 
 def _array(described_in: Any, store: Any, name: str) -> Any:
@@ -95,28 +180,6 @@ def _array(described_in: Any, store: Any, name: str) -> Any:
 
     metadata: Any = zarr.open_array(described_in, path=name, zarr_format=2).metadata
     return zarr.Array(zarr.AsyncArray(metadata, zarr.storage.StorePath(store, name)))
-
-
-def write_layer_file(destination: Destination, replace: bool) -> None:
-    path, text = _layer_file(destination)
-    if text and (replace or not destination.filesystem.exists(path)):
-        destination.put(path, text)
-    elif text and destination.filesystem.cat_file(path) != text:
-        warn(f"{path} differs from fogmap's own, and is kept. Delete it to get a new one.")
-
-
-def _layer_file(destination: Destination) -> tuple[str, bytes]:
-    destination.filesystem.invalidate_cache()
-    text = layer_file(xr.open_zarr(str(destination)), destination.name) or ""
-    return f"{destination.path.removesuffix('.zarr')}.qlr", text.encode()
-
-
-def _is_ours(destination: Destination) -> bool:
-    """Whether the layer file of the store that is here now has not been restyled."""
-    if destination.finished() is None:
-        return False
-    path, text = _layer_file(destination)
-    return destination.filesystem.exists(path) and destination.filesystem.cat_file(path) == text
 
 
 def _evenly_chunked(ds: xr.Dataset) -> xr.Dataset:

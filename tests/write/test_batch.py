@@ -132,7 +132,7 @@ def test_a_change_is_never_mixed_in(cube, model, dem, tmp_path, monkeypatch, fin
     original = {"ds": cube, "path": out, "model": model, "dem": dem, **MONTHLY}
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         if not finished:
-            patch.setattr(batch, "write_store", lambda *_: sys.exit())
+            patch.setattr(batch, "write_store", lambda *_, **__: sys.exit())
         fogmap.map_to(**original)
         sys.exit()
     for change in (
@@ -211,3 +211,8 @@ def test_an_object_store(bucket, files, cube, model, dem, monkeypatch):
     assert bucket.exists("maps/fog.qlr")
     with pytest.raises(fogmap.FogmapError, match="cannot replace"):
         xr.open_zarr(out).fog.to_zarr(out, overwrite=True)
+
+    maps = fogmap.open_maps(out)
+    (maps - 2 * maps).fog.to_zarr("s3://maps/less.zarr")
+    assert "applicable" not in xr.open_zarr("s3://maps/less.zarr")
+    assert not bucket.glob("maps/less.zarr/applicable*")

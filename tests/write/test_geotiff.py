@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import rasterio
 
-from fogmap import FogmapError
+from fogmap import FogmapError, FogmapWarning
 from fogmap.write import geotiff
 
 
@@ -58,3 +58,26 @@ def test_what_is_no_map_or_no_file_is_refused(small_map, obs, tmp_path):
     ):
         with pytest.raises(FogmapError, match=reason):
             maps.fog.to_geotiff(path)
+
+
+def test_a_restyled_style_is_replaced_only_on_request(small_map, tmp_path):
+    path, style = tmp_path / "fog.tif", tmp_path / "fog.qml"
+    small_map().fog.to_geotiff(path)
+    restyled = style.read_text("utf-8").replace('opacity="1"', 'opacity="0.5"')
+    style.write_text(restyled, "utf-8")
+    path.unlink()
+    with pytest.warns(FogmapWarning, match="is kept"):
+        small_map().fog.to_geotiff(path)
+    assert style.read_text("utf-8") == restyled
+    small_map().fog.to_geotiff(path, overwrite=True)
+    assert style.read_text("utf-8") != restyled
+
+
+def test_gdals_side_file_is_removed_only_on_request(small_map, tmp_path):
+    side_file = tmp_path / "fog.tif.aux.xml"
+    side_file.write_text("<PAMDataset/>")
+    with pytest.raises(FogmapError, match="aux.xml already exists"):
+        small_map().fog.to_geotiff(tmp_path / "fog.tif")
+    assert list(tmp_path.iterdir()) == [side_file]
+    small_map().fog.to_geotiff(tmp_path / "fog.tif", overwrite=True)
+    assert not side_file.exists()

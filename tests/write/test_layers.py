@@ -57,9 +57,8 @@ def test_climatologies_totals_and_months_are_labelled(small_map):
     assert with_flat_layers(annual(maps)).fog_days_annual[0, 0] == 64
     months = maps.rename(season="month", fog_days="fog_hours").assign_coords(month=[1, 2, 3, 4])
     assert with_flat_layers(months).fog_hours_Feb[0, 0] == 11
-    assert quantity(months.assign_attrs(local_hours=[6, 7, 8, 17])) == (
-        "fog hours at 06–08 and 17 h local time"
-    )
+    rush = months.assign_attrs(local_hours=[6, 7, 8, 17], timezone="Asia/Seoul")
+    assert quantity(rush) == "fog hours at 06–08 and 17 h, Asia/Seoul"
 
 
 def test_a_season_that_lost_its_name_is_not_called_a_year(small_map):

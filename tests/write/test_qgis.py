@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 from fogmap import FogmapWarning
-from fogmap.write.colours import RAMP, stops
+from fogmap.write.colours import DIVERGING, RAMP, stops
 from fogmap.write.layers import with_flat_layers
 from fogmap.write.qgis import layer_file
 
@@ -57,6 +57,18 @@ def test_qgis_places_and_draws_the_maps_after_their_folder_has_moved(small_map, 
         assert tif["tif"]["colours"] == layers["annual"]["colours"]
         marked = [colour != BACKGROUND for colour in layers["DJF: unlike the stations"]["colours"]]
         assert np.flatnonzero(marked).tolist() == [1]
+
+
+def test_qgis_draws_a_difference_either_side_of_zero(small_map, in_qgis, tmp_path):
+    winter = small_map().sel(year=2020, season="DJF")
+    mirrored = winter.isel(y=slice(None, None, -1)).assign_coords(y=winter.y)
+    difference = 1.25 * (winter - mirrored)  # Its rows are -10, 0 and 10.
+    difference.fog.to_zarr(tmp_path / "fog.zarr")
+    difference.fog.to_geotiff(tmp_path / "fog.tif")
+    layers, tif = in_qgis(tmp_path / "fog.qlr", tmp_path / "fog.tif")
+    assert list(layers) == ["DJF"]
+    for layer in (layers["DJF"], tif["tif"]):
+        assert tuple(layer["colours"][::4]) == DIVERGING[::3]
 
 
 def test_intervals_and_applicability_are_in_a_group_of_their_own(maps):
