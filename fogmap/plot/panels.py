@@ -1,6 +1,7 @@
 """The maps."""
 
-from typing import Any
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
@@ -11,18 +12,29 @@ from fogmap.climate.alongside import observed_like
 from fogmap.count.climatology import count_name
 from fogmap.errors import InputError
 from fogmap.model.targets import FogDefinition
-from fogmap.options import listed
-from fogmap.plot.style import WIDTH, legend_below, panels, plain, styled
-from fogmap.write.colours import DOUBTFUL, RAMP, round_steps
-from fogmap.write.layers import ANNUAL, FLAT, is_simulated, means, quantity, years_text
+from fogmap.plot.charts import UNRELIABLE, place_chart, profile_chart
+from fogmap.plot.periods import TITLES, chosen_periods
+from fogmap.plot.style import LABEL_WIDTH, WIDTH, legend_below, panels, plain, styled
+from fogmap.write.colours import DIVERGING, DOUBTFUL, RAMP, round_steps
+from fogmap.write.difference import is_marked, recognised
+from fogmap.write.layers import (
+    FLAT,
+    PLACE_DIMS,
+    check_dims,
+    heading,
+    is_simulated,
+    means,
+    quantity,
+)
 from fogmap.write.raster import Raster, grid_dims
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.figure import Figure
 
 MOST_CELLS = 700  # Along a side: about the pixels of a panel.
 NO_DATA = "#e9ebee"
-TITLES = {
-    "DJF": "December–February", "MAM": "March–May", "JJA": "June–August",
-    "SON": "September–November", ANNUAL: "Whole year",
-}  # fmt: skip
 
 
 @styled
@@ -30,37 +42,98 @@ def fog_maps(
     maps: xr.Dataset,
     stations: xr.Dataset | None = None,
     *,
-    periods: Any = None,
+    periods: str | list[str] | None = None,
     title: str | None = None,
     highest: float | None = None,
     definition: FogDefinition | None = None,
-) -> Any:
+) -> "Figure":
     """The mean of each season or month on one scale, hatched where the model is not applicable.
 
     `stations` are drawn on top, coloured by what they observed in the same periods. `periods`
     chooses panels, as "annual" or ["DJF", "SON"], and `highest` fixes the top of the scale.
-    """
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import LinearSegmentedColormap, Normalize
 
+    A difference of two maps gets a scale centred on zero. One place gets a chart of its counts by
+    year and period, and one row or column of cells a profile.
+    """
     if highest is not None and not 0 < highest < np.inf:
         raise InputError(f"highest must be a positive number, not {highest}.")
-    name, maps = count_name(maps), thinned(maps)
+    maps = thinned(maps)
+    if stations is not None and is_marked(maps):
+        raise InputError(
+            "This is a difference of two maps, and the stations' counts do not belong on its "
+            "scale. Plot it without stations=."
+        )
+    maps = maps.squeeze([dim for dim in PLACE_DIMS if maps.sizes.get(dim) == 1])
+    spread_along = [dim for dim in PLACE_DIMS if dim in maps[count_name(maps)].dims]
+    if grid_dims(maps) or spread_along == ["station"]:
+        figure, default_title = _map_panels(maps, stations, periods, highest, definition)
+    elif stations is not None and "station" not in maps.coords:
+        raise InputError(
+            "Stations cannot be drawn on a chart of one cell or one row. Plot it without "
+            "stations=, or count at the stations themselves with fog_days(model, at=stations)."
+        )
+    elif spread_along:
+        figure, default_title = profile_chart(maps, spread_along[0], periods, highest)
+    else:
+        observed = None if stations is None else _observed_there(maps, stations, definition)
+        figure, default_title = place_chart(maps, observed, periods, highest)
+
+    title = title or default_title
+    if is_simulated(maps.attrs.get("source")) and not is_simulated(title):
+        title += " (simulated data)"
+    figure.suptitle(plain(title), wrap=True)
+    return figure
+
+
+def thinned(maps: xr.Dataset) -> xr.Dataset:
+    """The maps computed, with no more cells than a figure can show. A difference is marked."""
+    check_dims(maps)
+    unused = [*FLAT, f"{count_name(maps)}_members"]
+    every = {
+        dim: slice(None, None, -(-maps.sizes[dim] // MOST_CELLS)) for dim in grid_dims(maps) or ()
+    }
+    sample = maps.drop_vars(unused, errors="ignore").isel(every)
+    return recognised(progress.compute(sample, label="Mapping")[0])
+
+
+def _observed_there(
+    place: xr.Dataset, stations: xr.Dataset, definition: FogDefinition | None
+) -> xr.Dataset | None:
+    """What the one station of `place` observed, or None if it is not among `stations`."""
+    station = place.station.item()
+    if "station" not in stations.dims:
+        stations = stations.expand_dims("station")
+    if station not in stations.station:
+        return None
+    observed = observed_like(place, stations.sel(station=[station]), definition).isel(station=0)
+    for by in ("season", "month"):
+        if by in place.coords:
+            observed = observed.sel({by: place[by].values})
+    return observed if "year" in place.dims else observed.mean("year")
+
+
+def _map_panels(
+    maps: xr.Dataset,
+    stations: xr.Dataset | None,
+    periods: str | list[str] | None,
+    highest: float | None,
+    definition: FogDefinition | None,
+) -> tuple["Figure", str]:
+    """A panel for each period, and a title for them."""
+    name = count_name(maps)
     raster = Raster.of(maps) if grid_dims(maps) else None
-    shown = _chosen(means(maps), periods)
+    shown = chosen_periods(means(maps), periods)
     at_points = {} if raster else shown
     if raster and stations is not None:
         at_points = means(observed_like(maps, stations, definition))
     dots = {k: _placed(at_points[k][name], raster) for k in shown if k in at_points}
-    drawn = [each[name].values.ravel() for each in shown.values()] + [d[2] for d in dots.values()]
-    top = np.fmax.reduce(np.concatenate(drawn), initial=0)
+
+    at_dots = [counts for _, _, counts in dots.values()]
+    drawn = np.concatenate([*(mean[name].values.ravel() for mean in shown.values()), *at_dots])
     # Unreliable cells may be extreme, and must not squeeze the rest into one colour.
-    reliable = [each[name].where(each.get("applicable", 1) != 0).max() for each in shown.values()]
-    reach = np.fmax.reduce(np.hstack([*reliable, *drawn[len(shown) :]]), initial=0)
-    ticks = round_steps(highest or reach or top, 8)
-    scale = ScalarMappable(
-        Normalize(0, highest or ticks[-1]), LinearSegmentedColormap.from_list("fog", RAMP)
-    )
+    reliable = [mean[name].where(mean.get("applicable", 1) != 0) for mean in shown.values()]
+    trusted = np.concatenate([*(each.values.ravel() for each in reliable), *at_dots])
+    scale, ticks = _scale(_largest(trusted) or _largest(drawn), highest, is_marked(maps))
 
     bounds = raster.bounds if raster else _around(*dots[next(iter(dots))][:2])
     west, south, east, north = bounds
@@ -75,21 +148,8 @@ def fog_maps(
         if raster:
             key |= _draw_cells(ax, mean.transpose(*raster.dims, ...), name, raster, scale)
         if label in dots and np.isfinite(dots[label][2]).any():
-            x, y, seen = dots[label][:, np.isfinite(dots[label][2])]
             size = 38 if columns < 3 else 18
-            ax.scatter(
-                x, y, size, scale.to_rgba(seen), edgecolors="white", linewidths=2.4, zorder=3
-            )
-            ax.scatter(
-                x,
-                y,
-                size,
-                scale.to_rgba(seen),
-                edgecolors="k",
-                linewidths=0.8,
-                zorder=4,
-                clip_on=False,
-            )
+            _draw_dots(ax, dots[label], size, scale)
             if raster:
                 key["Observed at a station"] = ax.scatter([], [], size, "white", edgecolors="k")
         ax.set(
@@ -97,35 +157,57 @@ def fog_maps(
         )
         _graticule(ax, raster, left=i % columns == 0, bottom=i + columns >= len(shown))
     figure.colorbar(
-        scale, ax=list(axes), shrink=0.75, aspect=24, pad=0.025, label=name.replace("_", " "),
-        ticks=ticks[ticks <= scale.norm.vmax], extend="max" if top > scale.norm.vmax else "neither",
+        scale, ax=list(axes), shrink=0.75, aspect=24, pad=0.025, ticks=ticks,
+        label=plain(fill(quantity(maps), LABEL_WIDTH)), extend=_overflow(drawn, scale),
     )  # fmt: skip
-    heading = title or f"{quantity(maps).capitalize()}, {years_text(maps)}"
-    simulated = is_simulated(maps.attrs.get("source")) and not is_simulated(heading)
-    figure.suptitle(plain(heading) + " (simulated data)" * simulated, wrap=True)
     if key:
         legend_below(figure, dict(sorted(key.items())), 3)
-    return figure
+    return figure, heading(maps)
 
 
-def thinned(maps: xr.Dataset) -> xr.Dataset:
-    """The maps computed, with no more cells than a figure can show."""
-    unused = [*FLAT, f"{count_name(maps)}_members"]
-    every = {
-        dim: slice(None, None, -(-maps.sizes[dim] // MOST_CELLS)) for dim in grid_dims(maps) or ()
-    }
-    return progress.compute(maps.drop_vars(unused, errors="ignore").isel(every), label="Mapping")[0]
+def _largest(values: np.ndarray) -> float:
+    return float(np.fmax.reduce(np.abs(values), initial=0))
 
 
-def _chosen(held: dict[str, xr.Dataset], periods: Any) -> dict[str, xr.Dataset]:
-    wanted = [k for k in held if k != ANNUAL] or [ANNUAL] if periods is None else listed(periods)
-    if not wanted or not set(wanted) <= set(held):
-        raise InputError(f"periods must be among {', '.join(held)}, not {periods!r}.")
-    return {label: held[label] for label in wanted}
+def _scale(
+    reach: float, highest: float | None, is_difference: bool
+) -> tuple["ScalarMappable", np.ndarray]:
+    """The colour scale and its ticks. It ends at `highest`, or at a round value past `reach`."""
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import LinearSegmentedColormap, Normalize
+
+    ticks = round_steps(highest or reach, 4 if is_difference else 8)
+    top = highest or ticks[-1]
+    ticks = ticks[ticks <= top]
+    if not is_difference:
+        colours = LinearSegmentedColormap.from_list("fog", RAMP)
+        return ScalarMappable(Normalize(0, top), colours), ticks
+    # An odd number of colours, so that zero has the middle one.
+    colours = LinearSegmentedColormap.from_list("fog difference", DIVERGING, 255)
+    return ScalarMappable(Normalize(-top, top), colours), np.concatenate([-ticks[:0:-1], ticks])
+
+
+def _overflow(values: np.ndarray, scale: "ScalarMappable") -> str:
+    """The ends of the colour bar that need an arrow."""
+    bottom, top = scale.get_clim()
+    above = (values > top).any()
+    if bottom < 0 and (values < bottom).any():
+        return "both" if above else "min"
+    return "max" if above else "neither"
+
+
+def _draw_dots(ax: "Axes", dots: np.ndarray, size: float, scale: "ScalarMappable") -> None:
+    x, y, counts = dots[:, np.isfinite(dots[2])]
+    colours = scale.to_rgba(counts)
+    # A white ring under the black one, so that a dot shows on dark cells too.
+    ax.scatter(x, y, size, colours, edgecolors="white", linewidths=2.4, zorder=3)
+    ax.scatter(x, y, size, colours, edgecolors="k", linewidths=0.8, zorder=4, clip_on=False)
 
 
 def _placed(counts: xr.DataArray, raster: Raster | None) -> np.ndarray:
     """x, y and the count, for the stations that lie on the map."""
+    if not {"longitude", "latitude"} <= set(counts.coords):
+        return np.empty((3, 0))
     x, y = counts.longitude.values, counts.latitude.values
     if raster is None:
         return np.array([x, y, counts.values])[:, np.isfinite(x + y)]
@@ -162,7 +244,7 @@ def _draw_cells(ax: Any, mean: xr.Dataset, name: str, raster: Raster, scale: Any
             *raster.coordinates(column, row), mask, [0.5, 1.5], colors="none", hatches=["/////"]
         )
         area.set(edgecolor=DOUBTFUL, linewidth=0.35, rasterized=True)
-        key["Unlike the stations: unreliable"] = Patch(fill=False, hatch="/////", color=DOUBTFUL)
+        key[UNRELIABLE] = Patch(fill=False, hatch="/////", color=DOUBTFUL)
     return key
 
 

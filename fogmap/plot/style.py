@@ -12,6 +12,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 WIDTH = 7.0  # Inches. A page's width, and still legible on a phone.
+LABEL_WIDTH = 36  # Characters in a line of an upright label.
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
 MARKERS = "os^Dv<P"
