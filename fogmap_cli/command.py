@@ -20,10 +20,6 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         from fogmap import progress
         from fogmap.errors import FogmapError, FogmapWarning
 
-        for name, group in groups.items():
-            options[name] = group(
-                **{field.name: options.pop(field.name) for field in fields(group)}
-            )
         with warnings.catch_warnings(), progress.showing():
             warnings.simplefilter("ignore")
             warnings.simplefilter("default", FogmapWarning)
@@ -31,6 +27,9 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
                 f"Warning: {message}", err=True
             )
             try:
+                for name, group in groups.items():
+                    members = {field.name: options.pop(field.name) for field in fields(group)}
+                    options[name] = group(**members)
                 function(**options)
             except (FogmapError, OSError) as error:
                 typer.echo(f"Error: {' '.join(str(error).split())}", err=True)

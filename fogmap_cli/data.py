@@ -5,8 +5,20 @@ from typing import Annotated
 
 import typer
 
-from fogmap_cli.options import Inputs, Report, StationFiles, Training, numbers, option
-from fogmap_cli.output import save_report, save_tables
+from fogmap_cli.options import Inputs, Overwrite, Report, StationFiles, Training, numbers, option
+from fogmap_cli.output import Results
+
+# The tables that `summary` can give. Their paths are checked before they are made.
+SUMMARY_TABLES = (
+    "stations",
+    "daily_cycle",
+    "fog_days_by_year",
+    "fog_days_by_season",
+    "fog_days_by_month",
+    "events",
+    "fog_types",
+    "binned_probability",
+)
 
 
 def download(
@@ -31,7 +43,7 @@ def check(inputs: Inputs, training: Training) -> None:
     from fogmap.train.check import check
     from fogmap.train.recipe import Recipe
 
-    for line in check(*inputs.for_training(), Recipe(**training.arguments())):
+    for line in check(*inputs.for_training(training), Recipe(**training.arguments())):
         typer.echo(line)
 
 
@@ -39,12 +51,15 @@ def stations(
     files: StationFiles,
     out: Annotated[Path | None, option("A folder for the tables, as CSV.")] = None,
     report: Report = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """The stations' own fog climatology, events and types."""
     from fogmap.climate import summary
 
+    results = Results(files.paths(), overwrite, table_folder=out, report=report)
+    results.check(SUMMARY_TABLES)
     obs = files.obs()
     tables = summary(obs)
     typer.echo(next(iter(tables.values())).to_string(index=False, float_format="%.1f", max_rows=60))
-    save_tables(tables, out)
-    save_report(report, obs=obs)
+    results.save_tables(tables)
+    results.save_report(obs=obs)

@@ -1,12 +1,15 @@
 """The whole job on simulated data."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from fogmap_cli.options import Overwrite, option, refuse
-from fogmap_cli.output import save_report
+from fogmap_cli.options import Overwrite, option
+
+MODEL = "fog.model"
+REPORT = "report.html"
 
 
 def demo(
@@ -15,35 +18,36 @@ def demo(
 ) -> None:
     """Simulate a hilly coast, train on its stations and map its fog. Needs no download."""
     import fogmap
+    from fogmap.report import write_report
     from fogmap.simulate import SOURCE, Simulation
-    from fogmap.write.destination import Destination
+    from fogmap_cli.demo_folder import STORE, DemoFolder
 
-    # An earlier demo is simply run again, but a real map or model under these names is kept.
-    old = Destination(out / "fog.zarr").finished()
-    foreign = (old and SOURCE not in old.get("source", "")) or (
-        not (out / "simulated").exists()
-        and any((out / name).exists() for name in ("fog.model", "report.html"))
-    )
-    if foreign and not overwrite:
-        raise refuse(f"{out} holds results that are not the demo's. Choose another --out.")
-
+    folder = DemoFolder(out, overwrite)
+    folder.check([MODEL, REPORT])
     typer.echo("All data in this demo are simulated. They describe no real place.")
-    files = Simulation().write(out / "simulated")
-    ds = fogmap.open_reanalysis(files / "weather")
-    dem = fogmap.open_dem(files / "dem.tif")
-    obs = fogmap.read_stations(files / "stations.csv", locations=files / "locations.csv")
-    obs.attrs["source"] = SOURCE
+    # The demo works aside, so that it reads none of the user's files and replaces none unchecked.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        scratch = Path(temporary)
+        files = Simulation().write(scratch / "simulated")
+        names = [file.relative_to(scratch) for file in files.rglob("*") if file.is_file()]
+        folder.check([*names, MODEL, REPORT])
+        for name in names:
+            folder.add(scratch / name, name)
 
-    model = ds.fog.fit(obs, dem=dem)
-    model.save(out / "fog.model")
-    typer.echo(model)
-    ds.fog.fog_days(model, dem=dem, stations=obs).fog.to_zarr(out / "fog.zarr", overwrite=True)
-    typer.echo(f"Wrote {out / 'fog.zarr'}. To see it in QGIS, drag in {out / 'fog.qlr'}.")
-    save_report(
-        out / "report.html",
-        maps=fogmap.open_maps(out / "fog.zarr"),
-        model=model,
-        obs=obs,
-        weather=ds,
-        dem=dem,
-    )
+        ds = fogmap.open_reanalysis(files / "weather")
+        dem = fogmap.open_dem(files / "dem.tif")
+        obs = fogmap.read_stations(files / "stations.csv", locations=files / "locations.csv")
+        obs.attrs["source"] = SOURCE
+
+        model = ds.fog.fit(obs, dem=dem)
+        model.save(scratch / MODEL)
+        folder.add(scratch / MODEL, MODEL)
+        typer.echo(model)
+
+        folder.add_store(ds.fog.fog_days(model, dem=dem, stations=obs))
+        typer.echo(f"Wrote {out / STORE}. To see it in QGIS, drag in {out / 'fog.qlr'}.")
+
+        maps = fogmap.open_maps(out / STORE)
+        write_report(scratch / REPORT, maps=maps, model=model, obs=obs, weather=ds, dem=dem)
+        folder.add(scratch / REPORT, REPORT)
+        typer.echo(f"Wrote {out / REPORT}")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fogmap_cli.options import Inputs, Overwrite, Report, check_free, numbers, option, refuse
-from fogmap_cli.output import save_report
+from fogmap_cli.options import Inputs, Overwrite, Report, numbers, option, refuse
+from fogmap_cli.output import Results
 
 
 def map_(
@@ -34,6 +34,8 @@ def map_(
 
     if not inputs.dem:
         raise refuse("This command needs --dem.")
+    results = Results([model, *inputs.paths()], overwrite, map_path=out, report=report)
+    results.check()
     trained, dem, cube = load_model(model), inputs.terrain(), inputs.cube()
     obs = inputs.obs() if inputs.stations else None
     with cluster.connected(workers, scheduler) as client:
@@ -46,20 +48,24 @@ def map_(
     typer.echo(f"Wrote {out}: {outcome.computed} pieces computed, {outcome.reused} already done.")
     if trained.skill:
         typer.echo(trained.skill.verdict)
-    save_report(report, maps=outcome.maps, model=trained, obs=obs)
+    results.save_report(maps=outcome.maps, model=trained, obs=obs)
 
 
 def regions(
     maps: Annotated[str, option("A Zarr store from `fogmap map`.")],
     regions: Annotated[str, option("A vector file of polygons or lines, in any CRS.")],
-    out: Annotated[Path, option("A .gpkg or .csv file.")],
+    out: Annotated[Path, option("A .gpkg, .csv or .json file.")],
     segment_km: Annotated[float | None, option("Cut lines into segments of this length.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Mean fog for each region or stretch of road."""
     from fogmap import open_maps
-    from fogmap.write.table import write_table
+    from fogmap.write.table import check_table_path, write_table
 
-    check_free(out, overwrite)
-    write_table(open_maps(maps).fog.by_region(regions, segment_km=segment_km), out)
+    Results([maps, regions], overwrite, file=out).check()
+    check_table_path(out)
+    table = open_maps(maps).fog.by_region(regions, segment_km=segment_km)
+    write_table(table, out)
     typer.echo(f"Wrote {out}")
+    if "verdict" in table:
+        typer.echo(table["verdict"].iloc[0])

@@ -1,7 +1,7 @@
 """Commands that train, judge and apply models at stations."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_type_hints
 
 import typer
 
@@ -11,13 +11,14 @@ from fogmap_cli.options import (
     Report,
     StationFiles,
     Training,
-    check_free,
     numbers,
     option,
+    refuse,
+    require,
     without_none,
     words,
 )
-from fogmap_cli.output import save_report, save_tables
+from fogmap_cli.output import Results
 
 Tables = Annotated[Path | None, option("A folder for the tables, as CSV.")]
 TestShare = Annotated[float | None, option("Hold out this last share of the record.")]
@@ -31,12 +32,13 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model, and show its cross-validated skill."""
-    check_free(out, overwrite)
-    weather, obs, dem = inputs.for_training()
+    results = Results(inputs.paths(), overwrite, file=out, report=report)
+    results.check()
+    weather, obs, dem = inputs.for_training(training)
     model = weather.fog.fit(obs, dem=dem, **training.arguments())
     model.save(out)
     typer.echo(f"{model}\nWrote {out}")
-    save_report(report, model=model, obs=obs, weather=weather, dem=dem)
+    results.save_report(model=model, obs=obs, weather=weather, dem=dem)
 
 
 def evaluate(
@@ -51,11 +53,20 @@ def evaluate(
     coastline: Annotated[str | None, option("A vector file, to tell coastal stations by.")] = None,
     out: Tables = None,
     report: Report = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Score a recipe or a model at held-out stations and years."""
-    from fogmap import load_model
+    from fogmap import Skill, load_model
 
-    weather, obs, dem = inputs.for_training()
+    if test_years is not None and test_share is not None:
+        raise refuse("--test-years and --test-share each say what is held out. Give only one.")
+    if model and train_on:
+        raise refuse("--train-on does nothing with --model, which is trained already. Drop one.")
+    require("--train-on, --out or --report", train_on or out or report, coastline=coastline)
+    paths = [model, coastline, *inputs.paths()]
+    results = Results(paths, overwrite, table_folder=out, report=report)
+    results.check(_table_fields(Skill))
+    weather, obs, dem = inputs.for_training(training)
     options = without_none(
         model=model and load_model(model),
         test_years=numbers(test_years),
@@ -65,8 +76,8 @@ def evaluate(
     )
     skill = weather.fog.evaluate(obs, dem=dem, **options, **training.arguments())
     typer.echo(skill)
-    save_tables(skill.tables, out)
-    save_report(report, skill=skill, obs=obs)
+    results.save_tables(skill.tables)
+    results.save_report(skill=skill, obs=obs)
 
 
 def compare(
@@ -77,23 +88,27 @@ def compare(
     test_share: TestShare = None,
     out: Tables = None,
     report: Report = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Rank the classifiers in --classifier, or the target's usual ones."""
-    weather, obs, dem = inputs.for_training()
+    results = Results(inputs.paths(), overwrite, table_folder=out, report=report)
+    results.check(["ranking", "runs", "confusion"])
+    weather, obs, dem = inputs.for_training(training)
     options = training.arguments() | without_none(
         seeds=seeds, max_rows=max_rows, test_share=test_share
     )
     result = weather.fog.compare(obs, dem, options.pop("classifier", None), **options)
     typer.echo(result)
-    save_tables(
-        {
-            "ranking": result.ranking.reset_index(),
-            "runs": result.runs,
-            "confusion": result.confusion,
-        },
-        out,
-    )
-    save_report(report, comparison=result, obs=obs)
+    ranking = result.ranking.reset_index()
+    results.save_tables({"ranking": ranking, "runs": result.runs, "confusion": result.confusion})
+    results.save_report(comparison=result, obs=obs)
+
+
+def _table_fields(result: type) -> list[str]:
+    """The names of the tables that a result of this class holds."""
+    import pandas as pd
+
+    return [name for name, kind in get_type_hints(result).items() if kind is pd.DataFrame]
 
 
 def forecast(

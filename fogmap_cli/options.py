@@ -21,7 +21,7 @@ def _html(path: Path | None) -> Path | None:
 Report = Annotated[
     Path | None, typer.Option(help="Also write an HTML report here.", callback=_html)
 ]
-Overwrite = Annotated[bool, option("Replace existing output.", "--overwrite")]
+Overwrite = Annotated[bool, option("Replace existing output, but never an input.", "--overwrite")]
 
 
 def refuse(message: str) -> Exception:
@@ -52,10 +52,15 @@ def pairs(items: list[str] | None) -> dict[str, str] | None:
     return dict(item.split("=", 1) for item in items) if items else None
 
 
-def check_free(path: Path | str | None, overwrite: bool) -> None:
-    """Refuse before the work, not after it."""
-    if path is not None and Path(path).exists() and (not overwrite or Path(path).is_dir()):
-        raise refuse(f"{path} already exists. To replace a file, pass --overwrite.")
+def require(needed: str, given: object, **dependants: object) -> None:
+    """Refuse the options in `dependants` if the one that they need is not `given`."""
+    idle = [f"--{name.replace('_', '-')}" for name in without_none(**dependants)]
+    if idle and not given:
+        verb = "does" if len(idle) == 1 else "do"
+        raise refuse(
+            f"{' and '.join(idle)} {verb} nothing without {needed}. Add that, or drop "
+            f"{'it' if len(idle) == 1 else 'them'}."
+        )
 
 
 def without_none(**options: Any) -> dict[str, Any]:
@@ -80,6 +85,19 @@ class StationFiles:
     period: Annotated[str | None, option("Read only this time, such as 2020 or 2015:2020-06.")] = (
         None
     )
+
+    def __post_init__(self) -> None:
+        require(
+            "--stations",
+            self.stations,
+            locations=self.locations,
+            columns=self.columns,
+            units=self.units,
+        )
+
+    def paths(self) -> list[str | None]:
+        """Every input, as the user named it."""
+        return [*(self.stations or ()), self.locations]
 
     @property
     def span(self) -> Any:
@@ -115,6 +133,21 @@ class Inputs(StationFiles):
         str | None, option("hourly or running, where the values cannot tell.")
     ] = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(
+            "--reanalysis",
+            self.reanalysis,
+            dem=self.dem,
+            bbox=self.bbox,
+            variables=self.variables,
+            accumulations=self.accumulations,
+        )
+        require("--dem", self.dem, resolution=self.resolution)
+
+    def paths(self) -> list[str | None]:
+        return [*super().paths(), *(self.reanalysis or ()), *(self.dem or ())]
+
     def cube(self) -> Any:
         from fogmap import open_reanalysis
 
@@ -133,8 +166,9 @@ class Inputs(StationFiles):
 
         return open_dem(self.dem, self.resolution) if self.dem else None
 
-    def for_training(self) -> tuple[Any, Any, Any]:
+    def for_training(self, training: "Training") -> tuple[Any, Any, Any]:
         """Weather, observations and terrain. With no reanalysis, the stations give both."""
+        require("--reanalysis", self.reanalysis, neighbours=training.neighbours)
         obs = self.obs()
         return (self.cube(), obs, self.terrain()) if self.reanalysis else (obs, obs, None)
 

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from fogmap.simulate import Simulation
 from fogmap_cli import app
+from fogmap_cli.data import SUMMARY_TABLES
 
 STATIONS = "--stations stations.csv --locations locations.csv"
 WEATHER = "--reanalysis 'weather/*.nc' --dem dem.tif --period 2020-08-29:"
@@ -61,7 +62,8 @@ def test_check_train_map_and_regions(run, folder):
     geopandas.GeoDataFrame(geometry=[shapely.box(125, 34, 127, 36)], crs=4326).to_file(
         folder / "all.gpkg"
     )
-    run("regions --maps fog.zarr --regions all.gpkg --out regions.csv")
+    assert maps.skill in run("regions --maps fog.zarr --regions all.gpkg --out regions.csv")
+    assert pd.read_csv(folder / "regions.csv").verdict.item() == maps.skill
     assert pd.read_csv(folder / "regions.csv").fog_days_SON.item() == pytest.approx(
         maps.fog_days.mean().values, rel=0.01
     )
@@ -78,7 +80,8 @@ def test_evaluate_compare_and_stations(run, folder):
         f"compare {STATIONS} --classifier logistic,knn --seeds 1 --seasons SON --max-rows 1000"
     )
     run(f"stations {STATIONS} --out climate --report climate.html")
-    assert list((folder / "climate").glob("*.csv")) and (folder / "climate.html").exists()
+    assert {path.stem for path in (folder / "climate").iterdir()} == set(SUMMARY_TABLES)
+    assert (folder / "climate.html").exists()
 
 
 def test_forecast(run):
@@ -104,6 +107,18 @@ def test_forecast(run):
         ("map --model given.model --reanalysis dem.tif --dem dem.tif --out x.zarr", "dem.tif"),
         (f"forecast --model given.model {STATIONS}", "needs"),
         ("regions --maps weather --regions x --out x.csv", "no finished"),
+        (f"map --model given.model {WEATHER} --locations x --out x.zarr", "without --stations"),
+        (f"map --model given.model {WEATHER} --columns a=b --out x.zarr", "--columns does nothing"),
+        (f"map --model given.model {WEATHER} --units a=b --out x.zarr", "--units does nothing"),
+        (f"train {STATIONS} --dem dem.tif --out x.model", "without --reanalysis"),
+        (f"check {STATIONS} --bbox 1 2 3 4 --accumulations hourly", "--bbox and --accumulations"),
+        (f"compare {STATIONS} --variables a=t2m", "--variables does nothing"),
+        (f"check {STATIONS} --neighbours 8", "--neighbours does nothing"),
+        (f"check {STATIONS} --reanalysis weather --resolution 0.1", "without --dem"),
+        (f"evaluate {STATIONS} --test-years 2020 --test-share 0.3", "only one"),
+        (f"evaluate {STATIONS} --model given.model --train-on inland", "--train-on does nothing"),
+        (f"evaluate {STATIONS} --coastline coast.gpkg", "--coastline does nothing"),
+        (f"stations {STATIONS} --overwrite", "--overwrite does nothing"),
     ],
 )
 def test_bad_input_gets_one_line(run, line, cause):
