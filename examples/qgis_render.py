@@ -21,8 +21,11 @@ def render(layer_file: str, picture: str, period: str = "annual") -> None:
     loaded, error = core.QgsLayerDefinition.loadLayerDefinition(layer_file, project, root)
     if not loaded:
         sys.exit(error)
-    names = (f"{period}: unlike the stations", period)
-    layers = [layer for name in names for layer in project.mapLayersByName(name)]
+    # The mask, and under it the map, whose name may go on to say what it counts.
+    by_name = {layer.name(): layer for layer in project.mapLayers().values()}
+    names = [name for name in by_name if name.startswith(f"{period}: unlike")]
+    names += [name for name in by_name if name.split(",")[0] == period]
+    layers = [by_name[name] for name in names]
     extent, crs = layers[-1].extent(), layers[-1].crs()
     if crs.isGeographic():  # Degrees drawn as squares would stretch the map sideways.
         true = core.QgsCoordinateReferenceSystem(

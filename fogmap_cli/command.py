@@ -17,7 +17,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     }
 
     def run(**options: Any) -> None:
-        from fogmap import progress
+        from fogmap import progress, skip_checks
         from fogmap.errors import FogmapError, FogmapWarning
 
         with warnings.catch_warnings(), progress.showing():
@@ -27,10 +27,12 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
                 f"Warning: {message}", err=True
             )
             try:
+                skipped = options.get("skip_check") or ()
                 for name, group in groups.items():
                     members = {field.name: options.pop(field.name) for field in fields(group)}
                     options[name] = group(**members)
-                function(**options)
+                with skip_checks(*skipped):
+                    function(**options)
             except (FogmapError, OSError) as error:
                 typer.echo(f"Error: {' '.join(str(error).split())}", err=True)
                 raise typer.Exit(1) from error

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fogmap_cli.options import Inputs, Overwrite, Report, numbers, option, refuse
+from fogmap_cli.options import Inputs, Overwrite, Report, numbers, option, refuse, require
 from fogmap_cli.output import Results
 
 
@@ -18,7 +18,10 @@ def map_(
         str | None, option("expected, threshold or none. Default: the model's.")
     ] = None,
     hours: Annotated[
-        str | None, option("Map hours of fog in these local hours, such as 6-9 or 0-23.")
+        str | None, option("Map hours of fog in these hours of the clock, such as 6-9 or 0-23.")
+    ] = None,
+    day_offset: Annotated[
+        float | None, option("Hours from UTC to the clock that cuts days. Default: the place's.")
     ] = None,
     members: Annotated[bool, option("Add each ensemble member's map.", "--members")] = False,
     min_coverage: Annotated[
@@ -34,6 +37,7 @@ def map_(
 
     if not inputs.dem:
         raise refuse("This command needs --dem.")
+    require("--hours or --stations", hours or inputs.stations, timezone=inputs.timezone)
     results = Results([model, *inputs.paths()], overwrite, map_path=out, report=report)
     results.check()
     trained, dem, cube = load_model(model), inputs.terrain(), inputs.cube()
@@ -44,10 +48,11 @@ def map_(
         outcome = map_to(
             cube, out, trained, dem, overwrite=overwrite, by=by, correction=correction,
             stations=obs, members=members, min_coverage=min_coverage, hours=numbers(hours),
+            timezone=inputs.timezone if hours else None, day_offset=day_offset,
         )  # fmt: skip
     typer.echo(f"Wrote {out}: {outcome.computed} pieces computed, {outcome.reused} already done.")
-    if trained.skill:
-        typer.echo(trained.skill.verdict)
+    for fact in ("fog_definition", "clock", "skill"):
+        typer.echo(outcome.maps.attrs[fact])
     results.save_report(maps=outcome.maps, model=trained, obs=obs)
 
 

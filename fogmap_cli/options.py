@@ -75,7 +75,9 @@ class StationFiles:
     locations: Annotated[
         str | None, option("A table or vector file of the stations' positions.")
     ] = None
-    timezone: Annotated[str | None, option("The zone of times in files that state none.")] = None
+    timezone: Annotated[
+        str | None, option("The zone of times in files that state none, and of a map's --hours.")
+    ] = None
     columns: Annotated[
         list[str] | None, option("VARIABLE=HEADER, for a general table. Repeatable.")
     ] = None
@@ -85,6 +87,9 @@ class StationFiles:
     period: Annotated[str | None, option("Read only this time, such as 2020 or 2015:2020-06.")] = (
         None
     )
+    skip_check: Annotated[
+        list[str] | None, option("Overrule the check on input of this name. Repeatable.")
+    ] = None
 
     def __post_init__(self) -> None:
         require(

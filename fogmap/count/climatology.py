@@ -64,7 +64,8 @@ def annual(maps: xr.Dataset) -> xr.Dataset:
         raise InputError(f"An annual total needs every {within[0]}.")
     total = mean[[each for each in (name, f"{name}_members") if each in mean]]
     total = total.sum(within, skipna=False, keep_attrs=True)
-    total[name].attrs["long_name"] = f"{name.replace('_', ' ')} in the year"
+    counted = total[name].attrs.get("long_name", name.replace("_", " ")).partition(" in the ")[0]
+    total[name].attrs["long_name"] = f"{counted} in the year"
     if "years_used" in mean:
         total["years_used"] = mean.years_used.min(within, keep_attrs=True)
     if "applicable" in mean:

@@ -85,7 +85,8 @@ def _counted(
     dims, name = (*periods.axes, "station"), "fog_days" if hours is None else "fog_hours"
     counts = periods.unstack(periods.totals(daily, days, min_coverage))
     coverage = periods.unstack(periods.coverage(np.isfinite(daily), days))
-    described = {"long_name": f"observed {name.replace('_', ' ')}", "units": "1"}
+    counted = f"observed {name.replace('_', ' ')} under {definition.visibility:g} m"
+    described = {"long_name": counted, "units": "1"}
     variables = {
         name: (dims, counts.astype("f4"), described),
         "coverage": (dims, coverage.astype("f4"), {"long_name": "share of days observed"}),

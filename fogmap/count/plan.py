@@ -31,7 +31,7 @@ from fogmap.downscale.sites import Sites, is_cube, plan_sites
 from fogmap.errors import InputError, ModelError, TooLittleData, warn
 from fogmap.features.dataset import delayed_by
 from fogmap.model.application import Application
-from fogmap.model.blending import Blending, station_positions
+from fogmap.model.blending import Blending, Residuals, station_positions
 from fogmap.model.calibration import check_correction, daily_highest
 from fogmap.model.model import Model
 from fogmap.model.source import Source
@@ -165,24 +165,26 @@ class Count:
 
     def values(self) -> da.Array:
         """(layer, period, *places), in the layers of `Tally`."""
-        weights = None
-        if self.station_sites and self.station_counts is not None:
+        solved = None
+        positions = self.tally.station_positions
+        if self.station_sites and self.station_counts is not None and positions is not None:
             plain = replace(self.tally, applicability=None, members=False)
             predicted = map_tiles(self.station_sites, plain, self.spans, plain.layers, "stations")
-            weights = da.map_blocks(
-                partial(_solve, self.model.blending, self.tally.station_positions),
+            solved = da.map_blocks(
+                partial(_solve, self.model.blending, positions),
                 da.from_array(self.station_counts, chunks=(1, -1)),
                 predicted[0].rechunk({1: -1}),
-                chunks=(1, self.station_counts.shape[1]),
-                meta=np.empty((0, 0)),
+                chunks=(1, 1),
+                meta=np.empty((0, 0), object),
             )
-        return map_tiles(self.sites, self.tally, self.spans, self.tally.layers, "count", weights)
+        return map_tiles(self.sites, self.tally, self.spans, self.tally.layers, "count", solved)
 
     def labelled(self, values: da.Array) -> xr.Dataset:
         tally, axes = self.tally, self.periods.axes
         name = "fog_days" if tally.hours is None else "fog_hours"
         # Not "days" or "hours": xarray and others would read those back as time spans.
-        count = {"units": "1", "long_name": f"{name.replace('_', ' ')} in the {self.periods.by}"}
+        counted = f"{name.replace('_', ' ')} under {self.model.definition.visibility:g} m"
+        count = {"units": "1", "long_name": f"{counted} in the {self.periods.by}"}
         layers: dict[str, tuple[int, dict]] = {name: (0, count)}
         if tally.intervals:
             for layer, side in enumerate(("lower", "upper"), 1):
@@ -202,7 +204,7 @@ class Count:
             maps[f"{name}_members"] = by_member[name]
 
         attrs = {
-            "title": f"{name.replace('_', ' ').capitalize()} by {self.periods.by}",
+            "title": f"{counted.capitalize()} by {self.periods.by}",
             **self.attrs,
         }
         if tally.hours is not None:
@@ -238,8 +240,13 @@ APPLICABLE = {
 }
 
 
-def _solve(blend: Blending, positions: Any, seen: np.ndarray, said: np.ndarray) -> np.ndarray:
-    return blend.solve(positions, seen[0], said[0])[None]
+def _solve(
+    blending: Blending, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
+) -> np.ndarray:
+    """One period's residuals and their weights, as the one element of a chunk."""
+    residuals, chunk = Residuals.of(positions, observed[0], predicted[0]), np.empty((1, 1), object)
+    chunk[0, 0] = residuals, blending.solve(residuals)
+    return chunk
 
 
 def _check_suited(applied: Application, correction: str, counts_days: bool) -> None:

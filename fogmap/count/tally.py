@@ -57,11 +57,10 @@ class Tally:
         members = scaled(np.nansum(daily, axis=1, dtype=float), coverage, self.min_coverage)
         count, intervals = members.mean(axis=0), self.intervals
 
-        if stations is not None and np.isfinite(stations).all():
-            assert self.blending and self.station_positions is not None
-            here = positions_of(tile.places)
-            count = self.blending.apply(self.station_positions, stations[0], here, count, days)
-            intervals = self.blended_intervals
+        if stations is not None and self.blending:
+            residuals, weights = stations.item()
+            count = self.blending.apply(residuals, weights, positions_of(tile.places), count, days)
+            intervals = self.blended_intervals if len(weights) else intervals
 
         result = np.full((self.layers, 1, len(count)), np.nan, np.float32)
         result[0] = count

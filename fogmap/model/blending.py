@@ -1,6 +1,6 @@
 """Blend one period's observed counts into a map, by simple kriging of the stations' residuals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
 
@@ -14,9 +14,13 @@ from fogmap.ground import distance, position
 REGIONAL_KM = 1000.0
 # What a valley's station sees of the model's error says little of the hill above it.
 LOCAL_METRES = 300.0
+# The stations judge the model's contrasts only on ground that is near theirs, and about as high.
+SAMPLED_KM, SAMPLED_METRES = 200.0, 120.0
+LEAST_PLACES_FOR_CONTRAST = 5
 MOST_PERIODS = 24
 SHARES = ((0.1, 0.2), (0.4, 0.2), (0.1, 0.5), (0.4, 0.5), (0.1, 0.8))
 RANGES_KM = (25.0, 50.0, 100.0, 200.0)
+CONTRASTS = (0.0, 0.5, 4.0)
 
 
 def positions_of(places: Places) -> np.ndarray:
@@ -31,16 +35,55 @@ def station_positions(points: xr.Dataset) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class Residuals:
+    """One period's errors at the places that have a count.
+
+    Errors grow with the count, so they are measured in its root.
+    """
+
+    stations: np.ndarray  # Those with a count.
+    place: np.ndarray  # The place of each of them.
+    positions: np.ndarray  # This and the rest are by place.
+    values: np.ndarray
+    predicted_root: np.ndarray
+
+    @classmethod
+    def of(cls, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray) -> Self:
+        stations = np.flatnonzero(np.isfinite(observed + predicted + positions[:, 0]))
+        rows = np.nan_to_num(positions[stations])
+        _, first, place = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+        root = _root(predicted[stations])
+        errors = (observed[stations] - predicted[stations]) / root
+        values, root = (np.bincount(place, each) / np.bincount(place) for each in (errors, root))
+        return cls(stations, place, positions[stations[first]], values, root)
+
+    def contrast(self, predicted_root: np.ndarray) -> np.ndarray:
+        """How much foggier than the stations' mean the model makes a place."""
+        if len(self.values) < LEAST_PLACES_FOR_CONTRAST:
+            return np.zeros_like(predicted_root)
+        return predicted_root - self.predicted_root.mean()
+
+    def sampled(self, to: np.ndarray) -> np.ndarray:
+        """From 1 on ground like the stations', to 0 far away or far above or below them all."""
+        km = distance(to[:, None], self.positions).min(axis=1)
+        heights = self.positions[:, 3]
+        beyond = np.fmax(to[:, 3] - np.fmax.reduce(heights), np.fmin.reduce(heights) - to[:, 3])
+        return np.exp(-((km / SAMPLED_KM) ** 2) - (np.fmax(beyond, 0) / SAMPLED_METRES) ** 2)
+
+
+@dataclass(frozen=True)
 class Blending:
     """How residuals hang together.
 
     Of their variance, the `regional` share is a foggy winter that the model underrates everywhere,
-    the `local` share a coast or a basin that it gets wrong, and the rest a place's own.
+    the `local` share a coast or a basin that it gets wrong, and the rest a place's own. On top of
+    that, `contrast` is the variance of an error in the size of its differences between places.
     """
 
     regional: float = 0.1
     local: float = 0.5
     range_km: float = 50.0
+    contrast: float = 0.0
 
     @classmethod
     def fit(cls, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray) -> Self:
@@ -50,49 +93,60 @@ class Blending:
         if not len(periods):
             return cls()
         observed, predicted = observed[periods], predicted[periods]
+        residuals = [
+            Residuals.of(positions, *each) for each in zip(observed, predicted, strict=True)
+        ]
 
-        def error(each: Self) -> float:
-            return np.nanmean(
-                (each.from_the_others(positions, observed, predicted) - observed) ** 2
-            )
+        def error(blending: Self) -> float:
+            return np.nanmean((blending._left_out(residuals, predicted) - observed) ** 2)
 
-        return min((cls(*shares, km) for shares, km in product(SHARES, RANGES_KM)), key=error)
+        best = min((cls(contrast=contrast) for contrast in CONTRASTS), key=error)
+        shapes = (cls(*shares, km, best.contrast) for shares, km in product(SHARES, RANGES_KM))
+        best = min(shapes, key=error)
+        return min((replace(best, contrast=contrast) for contrast in CONTRASTS), key=error)
 
-    def solve(
-        self, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
-    ) -> np.ndarray:
-        """The stations' weights for one period, or all NaN if none has a count."""
-        stations, _, leaders, residuals = _residuals(positions, observed, predicted)
-        weights = np.full(len(positions), 0.0 if len(stations) else np.nan)
-        weights[leaders] = np.linalg.solve(self._among(positions[leaders]), residuals)
-        return weights
+    def solve(self, residuals: Residuals) -> np.ndarray:
+        """The weight of each place, which `apply` needs."""
+        return np.linalg.solve(self._among(residuals), residuals.values)
 
     def apply(
         self,
-        positions: np.ndarray,
+        residuals: Residuals,
         weights: np.ndarray,
         to: np.ndarray,
         predicted: np.ndarray,
         days: int,
     ) -> np.ndarray:
         """The counts `predicted` at the positions `to`, blended."""
-        used = weights != 0
-        residuals = (self._covariance(to, positions[used]) * weights[used]).sum(axis=1)
-        return np.minimum(_corrected(predicted, residuals), days)
+        if not len(weights):
+            return predicted
+        kriged = (self._covariance(to, residuals.positions) * weights).sum(axis=1)
+        slope = self.contrast * (residuals.contrast(residuals.predicted_root) * weights).sum()
+        kriged += slope * residuals.contrast(_root(predicted)) * residuals.sampled(to)
+        # No place is corrected further than any station, so clear stations raise nothing.
+        kriged = kriged.clip(residuals.values.min(initial=0), residuals.values.max(initial=0))
+        return np.minimum(_corrected(predicted, kriged), days)
 
     def from_the_others(
         self, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
     ) -> np.ndarray:
         """Each count of (period, station), blended with all the places but its own."""
-        result, inverses = np.full(observed.shape, np.nan), {}
-        for period, out in enumerate(result):
-            stations, place, leaders, residuals = _residuals(
-                positions, observed[period], predicted[period]
+        pairs = zip(observed, predicted, strict=True)
+        return self._left_out([Residuals.of(positions, *each) for each in pairs], predicted)
+
+    def _left_out(self, by_period: list[Residuals], predicted: np.ndarray) -> np.ndarray:
+        result, inverses = np.full(predicted.shape, np.nan), {}
+        for residuals, counts, out in zip(by_period, predicted, result, strict=True):
+            # Periods with the same stations share all but the contrast, which is of rank one.
+            if (key := residuals.stations.tobytes()) not in inverses:
+                inverses[key] = np.linalg.inv(replace(self, contrast=0.0)._among(residuals))
+            contrast = np.sqrt(self.contrast) * residuals.contrast(residuals.predicted_root)
+            solved = inverses[key] @ contrast
+            inverse = inverses[key] - np.outer(solved, solved) / (1 + contrast @ solved)
+            kriged = residuals.values - inverse @ residuals.values / np.diag(inverse)
+            out[residuals.stations] = _corrected(
+                counts[residuals.stations], kriged[residuals.place]
             )
-            if (key := leaders.tobytes()) not in inverses:
-                inverses[key] = np.linalg.inv(self._among(positions[leaders]))
-            kriged = residuals - inverses[key] @ residuals / np.diag(inverses[key])
-            out[stations] = _corrected(predicted[period, stations], kriged[place])
         return result
 
     def _covariance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -100,22 +154,16 @@ class Blending:
         local = np.exp(-km / self.range_km - metres / LOCAL_METRES)
         return self.regional * np.exp(-km / REGIONAL_KM) + self.local * local
 
-    def _among(self, positions: np.ndarray) -> np.ndarray:
-        own = 1 - self.regional - self.local
-        return self._covariance(positions, positions) + own * np.eye(len(positions))
+    def _among(self, residuals: Residuals) -> np.ndarray:
+        own = (1 - self.regional - self.local) * np.eye(len(residuals.values))
+        contrast = residuals.contrast(residuals.predicted_root)
+        shared = self._covariance(residuals.positions, residuals.positions)
+        return own + shared + self.contrast * np.outer(contrast, contrast)
 
 
-def _residuals(
-    positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The stations with a count, the place of each, and each place's first station and residual."""
-    stations = np.flatnonzero(np.isfinite(observed + predicted + positions[:, 0]))
-    rows = np.nan_to_num(positions[stations])
-    _, first, place = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    # Errors grow with the count, so they are measured in its root.
-    each = (observed[stations] - predicted[stations]) / np.sqrt(predicted[stations] + 1)
-    return stations, place, stations[first], np.bincount(place, each) / np.bincount(place)
+def _root(count: np.ndarray) -> np.ndarray:
+    return np.sqrt(count + 1)
 
 
 def _corrected(predicted: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    return np.maximum(predicted + residuals * np.sqrt(predicted + 1), 0)
+    return np.maximum(predicted + residuals * _root(predicted), 0)

@@ -14,7 +14,6 @@ HOURS_FOR_A_DAY = 20
 # A smaller chance of a fog day counts as none. That lets the tree kernel skip clear days, and
 # costs at most 0.2 days a season.
 NEGLIGIBLE = 0.002
-SANE_SLOPES = (0.25, 2.0)
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,11 @@ class Curve:
         return cls(float(slope / spread), float(intercept - slope * centre / spread))
 
     @classmethod
-    def through(cls, scores: np.ndarray, results: np.ndarray) -> Self:
-        """The curve that meets the first result exactly, and the second as nearly as is sane."""
-        (x, other_x), (y, other_y) = _log_odds(scores), _log_odds(results)
-        slope = np.clip((y - other_y) / (x - other_x), *SANE_SLOPES) if x != other_x else 1.0
-        return cls(float(slope), float(y - slope * x))
+    def through(cls, score: float, result: float, slope: float) -> Self:
+        """The curve of this slope that turns `score` into `result`."""
+        return cls(
+            float(slope), float(_log_odds(np.array(result)) - slope * _log_odds(np.array(score)))
+        )
 
     def __call__(self, score: np.ndarray) -> np.ndarray:
         if self == Curve():

@@ -44,4 +44,4 @@ class Intervals:
 
 
 def _root(count: np.ndarray) -> np.ndarray:
-    return np.sqrt(count + 1)
+    return np.sqrt(np.maximum(count, 0) + 1)

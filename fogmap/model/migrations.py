@@ -16,8 +16,9 @@ def upgraded(document: Document) -> Document:
 
 
 def _from_format_1(model: Document) -> Document:
-    # It damped the map toward the mean of whichever stations were blended in.
-    del model["blending"]["pattern"]
+    # A `pattern` under 1 flattened the whole map to the mean of whichever stations were blended
+    # in. What it shows still holds: that the model's contrasts between places were too large.
+    model["blending"]["contrast"] = 0.0 if model["blending"].pop("pattern") == 1 else 0.5
     if model["source"]:
         model["source"]["sample"] = None
     renamed: dict[str, str] = {}

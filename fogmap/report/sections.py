@@ -18,7 +18,7 @@ from fogmap.model.source import Source
 from fogmap.model.targets import FogDefinition
 from fogmap.report.blocks import Block, Bullets, Facts, Grid, Picture, Text
 from fogmap.train.compare import RANKED_BY, Comparison
-from fogmap.write.layers import means, quantity, years_text
+from fogmap.write.layers import capitalised, heading, means, quantity, years_of
 
 STATION_FORMATS = {
     "elevation": ".0f", "hours": ",.0f", "fog_hours": ",.0f", "coverage": ".0%",
@@ -31,7 +31,7 @@ def maps(
 ) -> Iterator[Block]:
     if ds is None:
         return
-    caption = f"{quantity(ds).capitalize()}, {years_text(ds)}."
+    caption = f"{heading(ds)}."
     if obs is not None:
         caption += " Circles show what the stations observed in those years, on the same scale."
     if "blended" in ds and ds.blended.any():
@@ -69,7 +69,7 @@ def trust(ds: xr.Dataset | None, skill: Skill | None) -> Iterator[Block]:
         rows.append(row)
     if rows:
         formats = dict.fromkeys(["lowest", "median", "highest"], ".1f") | {"80% interval": "s"}
-        caption = f"{quantity(ds).capitalize()} over the places shown."
+        caption = f"{capitalised(quantity(ds))} over the places shown."
         if "80% interval" in rows[0]:
             caption += " The interval is that of the median place."
         if "applicable" in ds:
@@ -85,7 +85,7 @@ def data_used(
     tables: Mapping[str, pd.DataFrame],
 ) -> Iterator[Block]:
     attrs = {} if ds is None else ds.attrs
-    facts = {"Maps": attrs.get("source"), "Mapped period": attrs.get("period")}
+    facts = {"Maps": attrs.get("source"), "Mapped years": None if ds is None else _years(ds)}
     facts["Model"] = model.description if model else attrs.get("model")
     if weather is not None:
         facts["Weather"] = f"{Source.of(weather)}, {_span(weather)}"
@@ -176,6 +176,10 @@ def stations(tables: Mapping[str, pd.DataFrame], names: Mapping[str, str]) -> It
     if "binned_probability" in tables:
         figure = plot.binned_probability(tables["binned_probability"])
         yield Picture.of(figure, "From the weather measured at the stations.")
+
+
+def _years(maps: xr.Dataset) -> str:
+    return ", ".join(map(str, years_of(maps)))
 
 
 def _span(data: xr.Dataset) -> str:

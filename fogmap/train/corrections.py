@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 from fogmap.count.periods import MONTHS_IN, Periods
 from fogmap.model.blending import Blending
@@ -13,8 +14,7 @@ from fogmap.model.predictor import Predictor
 from fogmap.train.folds import Fold
 from fogmap.train.table import Table
 
-# Scores are matched at the number of fog days, and again at so many times that number.
-NEAR_MISSES = 3
+SANE_SLOPES = (0.5, 2.0)
 
 
 def calibrated(predictor: Predictor, table: Table, scores: np.ndarray) -> Predictor:
@@ -49,38 +49,38 @@ def corrected_without(fold: Fold, model: Model, table: Table, scores: np.ndarray
     return corrected(model, training, scores, periods=("season",))
 
 
-def with_trained_hours(
-    predictor: Predictor, table: Table, own: np.ndarray, held_out: np.ndarray
-) -> Predictor:
+def with_trained_hours(predictor: Predictor, table: Table) -> Predictor:
     """Put the scores of the training days on the scale of the held-out ones.
 
     A classifier that overfits gives those days higher scores than it will give any others. With
-    one threshold for both, it would count too much fog in its own years or too little in new ones.
+    one scale for both, it would count too much fog in its own years or too little in new ones.
     """
-    members = []
-    for member, own_scores, unseen in zip(
-        predictor.members, own[:, 0], held_out[:, 0], strict=True
-    ):
-        trained, observed = daily_highest(own_scores), table.fog_day
-        if member.calibration.daily is None:  # No station is hourly, so hours must do.
-            trained, observed = own_scores, table.fog
-        else:
-            unseen = daily_highest(unseen)
-        share = np.nanmean(observed[np.isfinite(trained)])
-        near_misses = min(NEAR_MISSES * share, (1 + share) / 2)
-        scores = [_reached_by(each, trained, observed) for each in (share, near_misses)]
-        results = [member.calibration.threshold, _reached_by(near_misses, unseen, observed)]
-        curve = Curve.through(np.array(scores), np.array(results))
-        members.append(replace(member, on_trained_hours=curve))
+    own = predictor.fog_scores(table.scores(predictor, table.labelled))
+    members = tuple(
+        replace(member, on_trained_hours=_rescaling(member.calibration, scores, table))
+        for member, scores in zip(predictor.members, own, strict=True)
+    )
     trained_on = table.hourly(table.labelled_days.any(axis=1))
     changes = np.flatnonzero(np.diff(trained_on, prepend=False, append=False))
-    return replace(predictor, members=tuple(members), trained_hours=table.time[0] + changes)
+    return replace(predictor, members=members, trained_hours=table.time[0] + changes)
 
 
-def _reached_by(share: float, scores: np.ndarray, observed: np.ndarray) -> float:
-    """The score that this share of the observed cases reach."""
-    known = scores[np.isfinite(scores + observed)]
-    return matching_threshold(known, share * len(known))
+def _rescaling(calibration: Calibration, scores: np.ndarray, table: Table) -> Curve:
+    """The curve under which both corrections reproduce the stations' fog days."""
+    observed, chance = table.fog, calibration.probability  # With no hourly station, hours must do.
+    if calibration.daily:
+        scores, observed, chance = daily_highest(scores), table.fog_day, calibration.daily
+    known = np.isfinite(scores + observed)
+    scores, total = scores[known], observed[known].sum()
+    own_threshold = matching_threshold(scores, total)
+
+    def curve(slope: float) -> Curve:
+        return Curve.through(own_threshold, calibration.threshold, slope)
+
+    def miss(slope: float) -> float:
+        return (chance(curve(slope)(scores)).sum(dtype=float) - total) ** 2
+
+    return curve(minimize_scalar(miss, bounds=SANE_SLOPES, options={"xatol": 1e-3}).x)
 
 
 def _with_errors(model: Model, table: Table, fog_days: np.ndarray, by: tuple[str, ...]) -> Model:

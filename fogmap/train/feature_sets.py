@@ -11,7 +11,8 @@ BY_THE_SUN = ("solar_hour", "summer", "spring", "sun_height")
 # Stations with no position have only the clock and the calendar.
 BY_THE_CLOCK = ("month", "hour", "sun_declination")
 RICH = (
-    *(name for name in PAPER if name not in BY_THE_CLOCK),
+    *(name for name in PAPER if name not in (*BY_THE_CLOCK, "wind_direction")),
+    "westerly",  # A north wind is a cold one in only half the world.
     *(f"dewpoint_depression_{side}_{n}h" for side in ("lag", "ahead") for n in (1, 3, 6)),
     *(f"temperature_change_{n}h" for n in (3, 6, 12)),
     *(f"dewpoint_depression_mean_{window}" for window in ("6h", "24h", "next_6h")),
@@ -24,7 +25,7 @@ RICH = (
 OBSERVED = (
     "visibility", *(f"visibility_lag_{n}h" for n in (1, 2, 3, 6)), "visibility_change_1h",
     "cloud_base_lag_1h", "cloud_base_lag_3h", "cloud_cover", "fog_reported", "rain_reported",
-    "snow_reported", "rain_reported_lag_1h", "wind_speed_lag_1h",
+    "snow_reported", "rain_reported_lag_1h", "wind_speed_lag_1h", "wind_direction",
 )  # fmt: skip
 OF_PAPERS = {
     "fog": PAPER,

@@ -124,9 +124,7 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
     (predictor,) = model.predictors
     if may_overfit:
         on_new_days = reduce(np.fmax, results)
-        predictor = calibrated(predictor, table, on_new_days)
-        own = table.scores(predictor, table.labelled)
-        predictor = with_trained_hours(predictor, table, own, on_new_days)
+        predictor = with_trained_hours(calibrated(predictor, table, on_new_days), table)
     elif recipe.learns_from_mist:  # The trees themselves now give the calibrated probability.
         (member,) = predictor.members
         member = replace(member, calibration=replace(member.calibration, hourly=Curve()))

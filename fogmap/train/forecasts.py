@@ -6,7 +6,7 @@ import numpy as np
 
 from fogmap.count.periods import Periods, season_of
 from fogmap.count.tally import mean_of_known
-from fogmap.model.blending import Blending
+from fogmap.model.blending import Blending, Residuals
 from fogmap.model.calibration import daily_highest, matching_threshold
 from fogmap.model.model import Model
 from fogmap.model.predictor import Predictor
@@ -161,9 +161,9 @@ def _with_stations(
         ("blended", predicted, model.blending),
         ("stations alone", mean, alone),
     ):
-        counts = [
-            blend.apply(positions, blend.solve(positions, seen, said), positions, said, days)
-            for seen, said, days in zip(observed, guess, periods.lengths, strict=True)
-        ]
+        counts = []
+        for seen, said, days in zip(observed, guess, periods.lengths, strict=True):
+            residuals = Residuals.of(positions, seen, said)
+            counts.append(blend.apply(residuals, blend.solve(residuals), positions, said, days))
         found[name] = Forecast(season=np.where(fold.train_stations, np.nan, counts))
     return found

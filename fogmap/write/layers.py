@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from fogmap.clock import offset_text
 from fogmap.count.climatology import COUNTS, annual, climatology, count_name
 from fogmap.count.periods import MONTHS_IN, SEASONS
 from fogmap.errors import InputError, warn
@@ -147,7 +148,7 @@ def qualifiers(maps: xr.Dataset) -> str:
     if "timezone" in maps.attrs:
         return f"{text}, {maps.attrs['timezone']}"
     if "day_offset" in maps.attrs:  # A map that names no zone was counted on this fixed clock.
-        return f"{text}, UTC{maps.attrs['day_offset']:+g}"
+        return f"{text}, {offset_text(maps.attrs['day_offset'])}"
     return text
 
 
