@@ -1,7 +1,7 @@
 """Gridded weather, from files or from memory, under ERA5's names and units."""
 
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.reanalysis.cube import open_reanalysis
 from fogmap.read.reanalysis.standard import standardise
-from fogmap.read.reanalysis.variables import NO_CLOUD_BASE
 
 __all__ = ["NO_CLOUD_BASE", "open_reanalysis", "standardise"]

@@ -5,25 +5,34 @@ ERA5 stores the amount of the hour that ends at each stamp. ERA5-Land stores the
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from itertools import product
-from typing import Any, Literal, NamedTuple
+from itertools import islice, product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fogmap.errors import InputError, warn
+from fogmap.read.ranges import RANGES, check_sample
 from fogmap.read.reanalysis.layout import HOUR
+from fogmap.read.reanalysis.storage import (
+    RADIATION,
+    SIGNED,
+    SINCE_FORECAST_START,
+    WATER,
+    Storage,
+    Verdict,
+    judge,
+    packing_noise,
+    starts_day,
+)
 from fogmap.read.reanalysis.variables import is_rate
 
-Storage = Literal["hourly", "running"]
 Accumulations = Storage | Mapping[str, Storage] | None
 MARK = "accumulation"
 
-_WATER = {"tp", "cp", "lsp", "sf", "ro", "sro", "ssro", "smlt"}
-_RADIATION = {"ssrd", "strd", "ssr", "fdir", "tisr"}
-_SIGNED = {"sshf", "slhf", "str", "e", "pev", "es"}
-ACCUMULATED = _WATER | _RADIATION | _SIGNED
+ACCUMULATED = WATER | RADIATION | SIGNED
 _USED_BY_FEATURES = {"tp", "ssrd", "sshf"}
 
+_TRACE = 0.01  # less than this could be rain in metres or in millimetres
 _SAMPLE_HOURS, _SAMPLE_SIDE = 96, 32
 _SAMPLES_BEFORE_BORROWING, _SAMPLES_BEFORE_SETTLING, _MOST_SAMPLES = 4, 12, 100
 
@@ -37,9 +46,9 @@ class Series(NamedTuple):
     origin: Hashable = None  # variables of one origin are taken to be stored alike
 
 
-class Verdict(NamedTuple):
-    storage: Storage | None = None  # None, and sure, when it is stored in neither way
-    sure: bool = False
+class Sample(NamedTuple):
+    times: np.ndarray
+    values: np.ndarray  # as stored, with time first
 
 
 def may_be_running(name: str, attrs: Mapping[Hashable, Any]) -> bool:
@@ -52,10 +61,6 @@ def mark(name: str, storage: Storage | None) -> dict[Hashable, str]:
     return {MARK: meaning} if name in ACCUMULATED else {}
 
 
-def starts_day(times: np.ndarray) -> np.ndarray:
-    return _hour_of_day(times) == 1
-
-
 def hourly_amounts(name: str, totals: Any, hour_before: Any, first_hour: Any) -> Any:
     """Amounts from running totals; `hour_before` is NaN where that hour is not in the data."""
     # In this order numpy reuses the temporary array.
@@ -64,7 +69,7 @@ def hourly_amounts(name: str, totals: Any, hour_before: Any, first_hour: Any) ->
 
 def without_negatives(name: str, amounts: Any) -> Any:
     """Packing leaves rain and sunshine a hair below zero."""
-    return amounts if name in _SIGNED else np.maximum(amounts, np.float32(0))
+    return amounts if name in SIGNED else np.maximum(amounts, np.float32(0))
 
 
 def stated(name: str, accumulations: Accumulations) -> Storage | None:
@@ -76,36 +81,50 @@ def stated(name: str, accumulations: Accumulations) -> Storage | None:
 
 
 def decide(series: Mapping[str, Series], accumulations: Accumulations) -> dict[str, Storage | None]:
-    """How each variable is stored, from as few small samples as will tell."""
+    """How each variable is stored, from as few small samples as will tell.
+
+    The same samples must bear out what the user said, and the variable's unit.
+    """
     said = {name: stated(name, accumulations) for name in series}
-    verdicts = {name: Verdict(said[name], sure=bool(said[name])) for name in series}
+    verdicts = dict.fromkeys(series, Verdict())
     samples = {name: _samples(one) for name, one in series.items()}
-    unseen, wet = set(series), set()
+    fullest: dict[str, Sample] = {}
+    exhausted = set()
+
+    def settled(name: str) -> Storage | None:
+        return said[name] or (verdicts[name].storage if verdicts[name].sure else None)
 
     def borrowed(name: str) -> Storage | None:
-        alike = (verdicts[other] for other in series if series[other].origin == series[name].origin)
-        storages = {verdict.storage for verdict in alike if verdict.sure}
+        alike = (other for other in series if series[other].origin == series[name].origin)
+        storages = {settled(other) for other in alike} - {None}
         return storages.pop() if len(storages) == 1 else None
 
     for count, name in product(range(_MOST_SAMPLES), series):
         if (
             verdicts[name].sure
-            or (count >= _SAMPLES_BEFORE_BORROWING and borrowed(name))
+            or (count >= _SAMPLES_BEFORE_BORROWING and (said[name] or borrowed(name)))
             or (count >= _SAMPLES_BEFORE_SETTLING and verdicts[name].storage)
         ):
             continue
         if (sample := next(samples[name], None)) is None:
-            unseen.discard(name)
+            exhausted.add(name)
             continue
-        if (np.abs(sample[1]) > _noise(name)).any():
-            wet.add(name)
+        if name not in fullest or _peak(sample) > _peak(fullest[name]):
+            fullest[name] = sample
         if (verdict := judge(name, *sample)) != Verdict():
             verdicts[name] = verdict
 
-    storages = {}
+    storages: dict[str, Storage | None] = {}
     for name, verdict in verdicts.items():
-        storage = verdict.storage if verdict.sure else borrowed(name) or verdict.storage
-        if storage is None and name not in unseen | wet:
+        if verdict == SINCE_FORECAST_START and name not in _USED_BY_FEATURES:
+            warn(f"{name} holds totals since the start of a forecast, and is left as stored.")
+            storages[name] = None
+            continue
+        check_verdict(name, verdict, said[name])
+        storage = settled(name) or borrowed(name) or verdict.storage
+        # Undecided values are judged as totals, whose amounts are the smaller.
+        _check_unit(name, fullest[name], storage or "running")
+        if storage is None and name in exhausted and _peak(fullest[name]) <= packing_noise(name):
             storage = "hourly"  # zero throughout, either way
         if storage is None:
             _undecided(name)
@@ -113,69 +132,43 @@ def decide(series: Mapping[str, Series], accumulations: Accumulations) -> dict[s
     return storages
 
 
-def judge(name: str, times: np.ndarray, values: np.ndarray) -> Verdict:
-    """What one block of stored values, with time first, says."""
-    values = values.reshape(len(times), -1).astype("float64")
-    steps = np.diff(values, axis=0)
-    steps[np.diff(times) != HOUR] = np.nan
-    judge_kind = _judge_signed if name in _SIGNED else _judge_positive
-    return judge_kind(times, values, steps, _noise(name))
+def check_verdict(name: str, verdict: Verdict, said: Storage | None) -> None:
+    """Refuse values that no option can turn into amounts, or that the given one would spoil."""
+    if verdict == SINCE_FORECAST_START and name in _USED_BY_FEATURES:
+        raise InputError(
+            f"{name} holds totals since the start of a forecast: they neither are hourly amounts "
+            "nor restart at 00 UTC. Subtract each step of a forecast from the next, and pass "
+            "those hourly amounts."
+        )
+    if said == "running" and verdict == Verdict("hourly", sure=True):
+        raise InputError(
+            f"accumulations says that {name} is 'running', but its values do not restart at "
+            "00 UTC. If they are hourly amounts, leave it out of accumulations. If they are totals "
+            "since the start of a forecast, subtract each step from the next."
+        )
 
 
-def _judge_positive(
-    times: np.ndarray, values: np.ndarray, steps: np.ndarray, noise: float
-) -> Verdict:
-    """A running total falls only on the step into 01 UTC."""
-    into_day = starts_day(times[1:])
-    falls, rises = steps < -noise, steps > noise
-    level = (np.abs(steps) <= noise) & (values[:-1] > 10 * noise)
-    stray_falls, stray_rises = falls[~into_day].sum(), rises[~into_day].sum()
-    if stray_falls > 0.01 * stray_rises:
-        fall_times = times[1:][falls.any(axis=1)]
-        if len(set(_hour_of_day(fall_times))) == 1 and stray_rises > 4 * stray_falls:
-            return Verdict(sure=len(fall_times) > 2)  # a total that restarts at some other hour
-        return Verdict("hourly", sure=bool(stray_falls > 0.2 * stray_rises and len(fall_times) > 1))
-    resets, carried = falls[into_day].sum(), level[into_day].sum()
-    held = (level | rises)[~into_day].sum(axis=0)
-    if resets > carried and held.max() > 1:
-        return Verdict("running", sure=bool(held.max() >= 18))
-    if carried:
-        # Steady rain, or else a total that never restarts.
-        return Verdict(None if stray_rises else "hourly", sure=bool(rises.sum(axis=0).max() > 12))
-    return Verdict("running" if stray_rises and level.sum(axis=0).max() >= 3 else None)
+def check_amounts(name: str, series: Series, storage: Storage) -> None:
+    """Refuse amounts in another unit, going by the first sample that is neither dry nor dark."""
+    samples = islice(_samples(series), _MOST_SAMPLES) if name in RANGES else ()
+    if telling := next((sample for sample in samples if _peak(sample) > _TRACE), None):
+        _check_unit(name, telling, storage)
 
 
-def _judge_signed(
-    times: np.ndarray, values: np.ndarray, steps: np.ndarray, noise: float
-) -> Verdict:
-    """The 01 UTC value is like the steps either side of it, or else like the values either side."""
-    at = 2 + np.flatnonzero(starts_day(times[2:-1]))
-    before, jump, after = steps[at - 2], steps[at - 1], steps[at]
-    usable = np.isfinite(before + jump + after)
-    if not usable.any():
-        return Verdict()
-    miss_if_running = np.abs(values[at] - (before + after) / 2)[usable].mean() + noise
-    miss_if_hourly = np.abs(jump - after)[usable].mean() / 2 + noise
-    # A sunset at 01 UTC can mimic a restart, but its step is no larger than other hours' steps.
-    hours = _hour_of_day(times[1:])
-    usual = max(np.nan_to_num(np.abs(steps[hours == hour])).mean() for hour in set(hours) - {1})
-    stands_out = np.nan_to_num(np.abs(jump)).mean() > 1.3 * usual
-    ratio = miss_if_hourly / miss_if_running
-    if ratio > 1.5 and stands_out:
-        return Verdict("running", sure=bool(ratio > 4 and len(at) > 2))
-    return Verdict("hourly" if ratio < 0.85 else None, sure=bool(ratio < 0.25 and len(at) > 2))
+def _check_unit(name: str, sample: Sample, storage: Storage) -> None:
+    times, values = sample
+    if storage == "running":
+        before = np.roll(values, 1, axis=0).astype(float)
+        before[np.append(True, np.diff(times) != HOUR)] = np.nan
+        values = hourly_amounts(name, values, before, starts_day(times)[:, None, None])
+    check_sample(name, values)
 
 
-def _noise(name: str) -> float:
-    """Changes that packing into 16 bits can cause: 0.01 mm, or an hour of 0.5 W m-2."""
-    return 1800.0 if name in _RADIATION | {"sshf", "slhf", "str"} else 1e-5
+def _peak(sample: Sample) -> float:
+    return float(np.fmax.reduce(np.abs(sample.values), axis=None, initial=0))
 
 
-def _hour_of_day(times: np.ndarray) -> np.ndarray:
-    return times.astype("datetime64[h]").astype("int64") % 24
-
-
-def _samples(series: Series) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _samples(series: Series) -> Iterator[Sample]:
     """Every block of the variable once, in an order that soon reaches all seasons and places."""
     sizes = (len(series.times), *series.shape)
     sides = (_SAMPLE_HOURS, _SAMPLE_SIDE, _SAMPLE_SIDE)
@@ -186,7 +179,7 @@ def _samples(series: Series) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         hours, rows, columns = (
             slice(at * side, (at + 1) * side) for at, side in zip(corner, sides, strict=True)
         )
-        yield series.times[hours], series.read(hours, rows, columns)
+        yield Sample(series.times[hours], series.read(hours, rows, columns))
 
 
 def _undecided(name: str) -> None:
@@ -196,7 +189,8 @@ def _undecided(name: str) -> None:
     )
     if name in _USED_BY_FEATURES:
         raise InputError(
-            f"{problem}. Pass accumulations='hourly' or 'running' "
-            "to open_reanalysis or standardise."
+            f"{problem}. If they are one of these, pass accumulations='hourly' or 'running' to "
+            "open_reanalysis or standardise. Totals since the start of a forecast are neither: "
+            "subtract each step from the next."
         )
     warn(f"{problem}, so they are left as stored.")

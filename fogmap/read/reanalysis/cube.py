@@ -11,6 +11,7 @@ from dask.base import tokenize
 
 from fogmap.errors import InputError, warn
 from fogmap.read.files import Paths, naming
+from fogmap.read.ranges import RANGES
 from fogmap.read.reanalysis import accumulation, hours
 from fogmap.read.reanalysis.accumulation import Accumulations, Series
 from fogmap.read.reanalysis.chunks import chunk_sizes
@@ -79,7 +80,7 @@ def open_reanalysis(
 def _by_variable(pieces: list[Piece]) -> dict[str, list[Piece]]:
     """The pieces of each variable on its finest grid, final data before preliminary."""
     groups = defaultdict(list)
-    for piece in sorted(pieces, key=lambda piece: piece.preliminary):
+    for piece in sorted(pieces, key=lambda piece: piece.preliminary_share):
         groups[piece.name].append(piece)
     for name, group in groups.items():
         if timed := [piece for piece in group if piece.times is not None]:
@@ -126,8 +127,8 @@ def _settle_storage(
     for name in accumulation.ACCUMULATED & held.keys():
         said = accumulation.stated(name, accumulations)
         # Rates and fogmap's own output claim to be hourly, and are held to it as they are read.
-        fields[name].storage = said or decided.get(name, "hourly")
-        fields[name].inferred = not said and fields[name].storage is not None
+        fields[name].storage = decided.get(name, said or "hourly")
+        fields[name].stated = bool(said)
 
 
 def _series(field: Field, held: np.ndarray) -> Series:
@@ -144,19 +145,11 @@ def _series(field: Field, held: np.ndarray) -> Series:
 
 
 def _check_values(fields: Mapping[str, Field]) -> None:
-    """A unit attribute that is absent, or was left behind by a conversion, shows in the values."""
-    possible = {"t2m": (150, 350), "d2m": (150, 350), "skt": (150, 370), "sp": (2e4, 1.2e5)}
-    possible |= {"lcc": (-0.1, 1.1), "tcc": (-0.1, 1.1)}
-    for name in possible.keys() & fields.keys():
-        field = fields[name]
-        first_hour = field[(0,) * (field.ndim - 2)]
-        values = first_hour[np.isfinite(first_hour)]
-        if len(values) and not possible[name][0] <= values.mean() <= possible[name][1]:
-            raise InputError(
-                f"{field.pieces[0].file}: {name} averages {values.mean():.4g} "
-                f"{standard_attrs(name, {})['units']}, which is impossible. "
-                "Correct its 'units' attribute."
-            )
+    """Reading checks values against their unit. A little is read now, to refuse them early."""
+    first_hour = (slice(1),)
+    for name, field in fields.items():
+        if name in RANGES and name not in accumulation.ACCUMULATED and field.times is not None:
+            field[first_hour]
 
 
 def _report_conflicts(fields: Mapping[str, Field]) -> None:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from fogmap.errors import InputError
+from fogmap.read.ranges import check_sample
 from fogmap.read.reanalysis import accumulation
-from fogmap.read.reanalysis.accumulation import Storage
 from fogmap.read.reanalysis.grid import Grid, Taps, resample
 from fogmap.read.reanalysis.layout import HOUR
 from fogmap.read.reanalysis.piece import Piece
+from fogmap.read.reanalysis.storage import Storage, judge, starts_day
 
 
 @dataclass(eq=False)
@@ -23,7 +24,7 @@ class Field:
     grid: Grid
     times: np.ndarray | None
     storage: Storage | None = None
-    inferred: bool = False  # whether `storage` rests on a sample, so that chunks must bear it out
+    stated: bool = False  # whether `storage` is the user's word, and not inferred from a sample
 
     dtype = np.dtype("float32")
 
@@ -45,7 +46,7 @@ class Field:
             return np.empty(shape, self.dtype)
         if self.times is None:
             return self.stored(None, rows, columns).reshape(shape)
-        return self._amounts(self.times[hours[0]], rows, columns).reshape(shape)
+        return self._checked(self.times[hours[0]], rows, columns).reshape(shape)
 
     def stored(self, times: np.ndarray | None, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Values as the files hold them, in the standard unit; NaN where they hold none."""
@@ -82,29 +83,46 @@ class Field:
         near = (self.spans[:, 0] <= times.max()) & (self.spans[:, 1] >= times.min())
         return [self.pieces[index] for index in np.flatnonzero(near)]
 
-    def _amounts(self, times: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        values = self.stored(times, rows, columns)
-        if self.inferred:
-            self._check_storage(times, values)
+    def _checked(self, times: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """One file among many may be in another unit, or stored in another way."""
+        stored = self.stored(times, rows, columns)
+        try:
+            if self.storage:
+                self._check_storage(times, _thinned(stored))
+            values = self._amounts(stored, times, rows, columns)
+            if self.storage or self.name not in accumulation.ACCUMULATED:
+                check_sample(self.name, _thinned(values))
+        except InputError as error:
+            files = ", ".join(str(piece.file) for piece in self._pieces_near(times)[:3])
+            raise InputError(f"{files}: {error}") from error
+        return values
+
+    def _amounts(
+        self, values: np.ndarray, times: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
         if self.storage == "hourly":
             return accumulation.without_negatives(self.name, values)
         if self.storage == "running":
             before = np.roll(values, 1, axis=0)
             breaks = np.append(True, np.diff(times) != HOUR)
             before[breaks] = self.stored(times[breaks] - HOUR, rows, columns)
-            first_hour = accumulation.starts_day(times)[:, None, None]
+            first_hour = starts_day(times)[:, None, None]
             return accumulation.hourly_amounts(self.name, values, before, first_hour)
         return values
 
     def _check_storage(self, times: np.ndarray, values: np.ndarray) -> None:
-        verdict = accumulation.judge(self.name, times, values[:, ::4, ::4])
-        if verdict.sure and verdict.storage not in (None, self.storage):
-            files = ", ".join(str(piece.file) for piece in self._pieces_near(times)[:3])
+        verdict = judge(self.name, times, values)
+        accumulation.check_verdict(self.name, verdict, self.storage if self.stated else None)
+        if not self.stated and verdict.sure and verdict.storage not in (None, self.storage):
             raise InputError(
-                f"{files}: {self.name} is stored as '{verdict.storage}' here, but its attributes "
-                f"or other files say '{self.storage}'. Pass accumulations=, or if the files are "
-                "of both kinds, open each kind by itself and join them with xarray.concat."
+                f"{self.name} is stored as '{verdict.storage}' here, but its attributes or other "
+                f"files say '{self.storage}'. If all the files are alike, pass accumulations=. "
+                "Otherwise open each kind by itself, and join them with xarray.concat."
             )
+
+
+def _thinned(values: np.ndarray) -> np.ndarray:
+    return values[:, ::4, ::4]
 
 
 def _matches(wanted: np.ndarray | None, held: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -25,14 +25,15 @@ _NEAR_SURFACE |= {"entireAtmosphere", "atmosphere", "depthBelowLandLayer", "unkn
 
 
 def open_grib(file: File) -> list[xr.Dataset]:
-    """A Dataset for each variable and grid. They are small, and can be pickled."""
+    """A Dataset for each variable, grid and version. They are small, and can be pickled."""
     eccodes = import_extra("eccodes", "grib")
     headers: dict[tuple, tuple[str, str, np.ndarray, np.ndarray]] = {}
     messages = defaultdict(list)
     with local_path(file) as path, Path(path).open("rb") as stream:
         while (message := eccodes.codes_grib_new_from_file(stream)) is not None:
             try:
-                key = tuple(eccodes.codes_get(message, name) for name in _IDENTITY)
+                identity = [eccodes.codes_get(message, name) for name in _IDENTITY]
+                key = (*identity, _experiment_version(eccodes, message))
                 if key[1] in _NEAR_SURFACE:
                     if key not in headers:
                         headers[key] = _header(eccodes, message)
@@ -41,7 +42,16 @@ def open_grib(file: File) -> list[xr.Dataset]:
                     )
             finally:
                 eccodes.codes_release(message)
-    return [_dataset(file, *headers[key], np.array(rows)) for key, rows in messages.items()]
+    return [
+        _dataset(file, *headers[key], np.array(rows)).assign_coords(expver=key[-1])
+        for key, rows in messages.items()
+    ]
+
+
+def _experiment_version(eccodes: Any, message: int) -> str:
+    """ECMWF marks final ERA5 as 0001, and preliminary as 0005. Other centres have no such key."""
+    key = "experimentVersionNumber"
+    return eccodes.codes_get_string(message, key) if eccodes.codes_is_defined(message, key) else ""
 
 
 def _header(eccodes: Any, message: int) -> tuple[str, str, np.ndarray, np.ndarray]:

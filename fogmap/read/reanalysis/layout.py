@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from fogmap.errors import InputError
-from fogmap.read.reanalysis.variables import STATIC, renames
+from fogmap.read.reanalysis.variables import RATE_UNITS, STATIC, renames
 
 AXES = ("time", "latitude", "longitude")
 HOUR = np.timedelta64(1, "h")
@@ -26,6 +26,7 @@ def tidy(ds: xr.Dataset, variables: Mapping[str, str] | None = None) -> xr.Datas
     # Geopotential on pressure levels is not the terrain, though it has the same name.
     aloft = [name for name in ds.data_vars if _LEVELS & set(ds[name].dims)]
     new_names = renames([name for name in ds.data_vars if name not in aloft], variables)
+    ds = _with_rate_units(ds)
     replaced = [name for name in new_names.values() if name in ds and name not in new_names]
     ds = ds.drop_vars({*replaced, *({"z"} & set(aloft))}).rename(new_names)
     single = [dim for dim, size in ds.sizes.items() if size == 1 and dim not in {*AXES, *_LEVELS}]
@@ -49,6 +50,15 @@ def unwrapped(longitudes: np.ndarray) -> np.ndarray:
 def east_of(west: float, longitudes: np.ndarray) -> np.ndarray:
     """The same meridians, between `west` and a full turn further east."""
     return longitudes - 360 * np.floor((longitudes - west) / 360)
+
+
+def _with_rate_units(ds: xr.Dataset) -> xr.Dataset:
+    """The name of a mean rate implies its unit, which renaming it would lose."""
+    for name in list(ds.data_vars):
+        unit = RATE_UNITS.get(str(name).lower())
+        if unit and not ds[name].attrs.get("units"):
+            ds = ds.assign({name: ds[name].assign_attrs(units=unit)})
+    return ds
 
 
 def _timed_statics(ds: xr.Dataset) -> list[str]:

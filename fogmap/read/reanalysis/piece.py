@@ -14,7 +14,12 @@ from fogmap.read.reanalysis.grib import open_grib
 from fogmap.read.reanalysis.grid import Grid
 from fogmap.read.reanalysis.layout import AXES, tidy
 from fogmap.read.reanalysis.netcdf import open_netcdf
-from fogmap.read.reanalysis.variables import ingredients, is_standard, standard_values
+from fogmap.read.reanalysis.variables import (
+    ingredients,
+    is_preliminary,
+    is_standard,
+    standard_values,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,7 @@ class Piece:
     grid: Grid
     times: np.ndarray | None  # None for what does not change, such as terrain
     source: str | None
-    preliminary: bool
+    preliminary_share: float  # 0 for final ERA5, 1 for ERA5T, and between where both lie together
 
     @property
     def attrs(self) -> dict[Hashable, Any]:
@@ -46,7 +51,8 @@ class Piece:
 
 def scan(file: File, names: Mapping[str, str]) -> list[Piece]:
     with naming(file):
-        pieces = [piece for ds in _open(file) for piece in _pieces(file, tidy(ds, names))]
+        versions = [version for ds in _open(file) for version in _by_version(tidy(ds, names))]
+        pieces = [piece for ds in versions for piece in _pieces(file, ds)]
         if not pieces:
             raise InputError("It has no single-level variable on a latitude-longitude grid.")
         return pieces
@@ -60,13 +66,23 @@ def _open(file: File) -> list[xr.Dataset]:
     return open_grib(file) if file.kind == "grib" else [open_netcdf(file)]
 
 
+def _by_version(ds: xr.Dataset) -> list[xr.Dataset]:
+    """A file's final hours apart from its preliminary ones, which other files may have as final."""
+    if "expver" not in ds or ds["expver"].dims != ("time",):
+        return [ds]
+    preliminary = is_preliminary(ds["expver"].values)
+    if preliminary.all() or not preliminary.any():
+        return [ds]
+    return [ds.isel(time=~preliminary), ds.isel(time=preliminary)]
+
+
 def _pieces(file: File, ds: xr.Dataset) -> list[Piece]:
     if "time" in ds.coords and "time" not in ds.dims:
         ds = tidy(ds.expand_dims("time"))
     grid = Grid.of(ds)
     times = ds.variables["time"].values if "time" in ds.dims else None
     source = str(ds.attrs["source"]) if "source" in ds.attrs else None
-    preliminary = "expver" in ds and bool(np.isin(ds["expver"].values, (5, "0005")).any())
+    preliminary = float(is_preliminary(ds["expver"].values).mean()) if "expver" in ds else 0.0
     pieces, left_out = [], []
     for name in map(str, ds.data_vars):
         dims = tuple(dim for dim in ds.variables[name].dims if dim != "expver")

@@ -1,18 +1,22 @@
 """The standard form of a cube that the user opened or built."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
+from fogmap.read.ranges import check_sample
 from fogmap.read.reanalysis import accumulation
 from fogmap.read.reanalysis.accumulation import Accumulations, Series
 from fogmap.read.reanalysis.chunks import chunk_sizes
 from fogmap.read.reanalysis.layout import AXES, HOUR, tidy, unwrapped
+from fogmap.read.reanalysis.storage import Storage, starts_day
 from fogmap.read.reanalysis.variables import (
     UNITS,
     UNNAMED_SOURCE,
     ingredients,
+    is_preliminary,
     is_rate,
     is_standard,
     standard_attrs,
@@ -39,17 +43,20 @@ def standardise(
     series = {
         name: _series(variable, ds["time"].values)
         for name, variable in stored.items()
-        if hourly and variable.dims == AXES and accumulation.may_be_running(name, variable.attrs)
+        if hourly and variable.dims == AXES and name in accumulation.ACCUMULATED
     }
-    for name, storage in accumulation.decide(series, accumulations).items():
-        variable = _lazy(stored[name], ds)
-        if storage == "running":
-            variable = _differenced(name, variable, ds["time"].values)
-        elif storage:
-            variable = variable.copy(data=accumulation.without_negatives(name, variable.data))
-        variable.attrs = variable.attrs | accumulation.mark(name, storage)
-        variable.encoding = {}
-        stored[name] = variable
+    undecided = {
+        name: one
+        for name, one in series.items()
+        if accumulation.may_be_running(name, stored[name].attrs)
+    }
+    storages = accumulation.decide(undecided, accumulations)
+    for name, one in series.items():
+        # Chunks are left to the tasks that compute them.
+        if not stored[name].chunks and (storage := storages.get(name, "hourly")):
+            accumulation.check_amounts(name, one, storage)
+    for name, storage in storages.items():
+        stored[name] = _amounts(name, _lazy(stored[name], ds), storage, ds["time"].values)
     result = ds.assign(stored).drop_vars(["expver", "number"], errors="ignore")
     return result.assign_attrs(source=ds.attrs.get("source", UNNAMED_SOURCE))
 
@@ -58,6 +65,9 @@ def _sorted(ds: xr.Dataset) -> xr.Dataset:
     longitudes = unwrapped(ds["longitude"].values)
     if not np.array_equal(longitudes, ds["longitude"].values):
         ds = ds.assign_coords(longitude=ds["longitude"].copy(data=longitudes.round(6)))
+    if "expver" in ds and ds["expver"].dims == ("time",) and not ds.indexes["time"].is_unique:
+        # Of a repeated hour the first is kept, so final data go before preliminary.
+        ds = ds.isel(time=np.argsort(is_preliminary(ds["expver"].values), kind="stable"))
     for axis in {"time", "longitude"} & set(ds.dims):
         index = ds.indexes[axis]
         if not (index.is_monotonic_increasing and index.is_unique):
@@ -93,9 +103,30 @@ def _series(variable: xr.Variable, times: np.ndarray) -> Series:
     return Series(times, variable.shape[1:], lambda *block: variable[block].values)
 
 
+def _amounts(
+    name: str, variable: xr.Variable, storage: Storage | None, times: np.ndarray
+) -> xr.Variable:
+    if storage == "running":
+        variable = _differenced(name, variable, times)
+    elif storage:
+        variable = variable.copy(data=accumulation.without_negatives(name, variable.data))
+    if storage:
+        empty = np.empty((0,) * variable.ndim, variable.dtype)
+        variable = variable.copy(data=variable.data.map_blocks(partial(_checked, name), meta=empty))
+    variable.attrs = variable.attrs | accumulation.mark(name, storage)
+    variable.encoding = {}
+    return variable
+
+
+def _checked(name: str, amounts: np.ndarray) -> np.ndarray:
+    """The sample may have been dry, and so have said nothing of the unit."""
+    check_sample(name, amounts[:, ::4, ::4])
+    return amounts
+
+
 def _differenced(name: str, totals: xr.Variable, times: np.ndarray) -> xr.Variable:
     follows = np.append(False, np.diff(times) == HOUR)
     before = totals.shift(time=1).where(xr.Variable("time", follows))
-    first_hour = accumulation.starts_day(times)[:, None, None]
+    first_hour = starts_day(times)[:, None, None]
     amounts = accumulation.hourly_amounts(name, totals.data, before.data, first_hour)
     return totals.copy(data=amounts.astype("float32"))

@@ -6,11 +6,10 @@ import numpy as np
 import xarray as xr
 
 from fogmap.errors import InputError
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.units import convert, convertible
 
 GRAVITY = 9.80665
-# The cloud base of a sky without one: above any cloud, and unlike NaN an observation.
-NO_CLOUD_BASE = 20_000.0
 UNNAMED_SOURCE = "gridded weather"
 
 # Short name: unit, then the names that the Climate Data Store, GRIB and CDO give it.
@@ -41,6 +40,16 @@ UNITS = {name: unit for name, (unit, *_) in _CATALOGUE.items()}
 CDS_NAMES = {name: entry[1] for name, entry in _CATALOGUE.items()}
 STATIC = ("z", "lsm")
 
+# ERA5 also gives amounts as mean rates over the hour that ends at the stamp, with the same signs.
+# Short name: the rate's unit, then its names since 2024, before that, and in the Data Store.
+_MEAN_RATES = {
+    "tp": ("kg m-2 s-1", "avg_tprate", "mtpr", "mean_total_precipitation_rate"),
+    "sshf": ("W m-2", "avg_ishf", "msshf", "mean_surface_sensible_heat_flux"),
+    "ssrd": ("W m-2", "avg_sdswrf", "msdwswrf", "mean_surface_downward_short_wave_radiation_flux"),
+}
+RATE_UNITS = {alias: unit for unit, *aliases in _MEAN_RATES.values() for alias in aliases}
+_HEAT_FLUXES = ("sshf", "ishf", "slhf")
+
 # Units of another quantity that can stand in: a rate for an hour's amount, height for geopotential.
 _STAND_INS = {"m": ("m s-1", 3600.0), "J m-2": ("W m-2", 3600.0), "m2 s-2": ("m", GRAVITY)}
 _FILLED = "no_cloud_base"
@@ -55,7 +64,8 @@ def renames(names: Iterable[Hashable], mapping: Mapping[str, str] | None) -> dic
         if stored.lower() in present
     }
     for short, (_, *aliases) in _CATALOGUE.items():
-        found = [present[alias] for alias in (short, *aliases) if alias in present]
+        rates = _MEAN_RATES.get(short, ())[1:]
+        found = [present[alias] for alias in (short, *aliases, *rates) if alias in present]
         if found and found[0] not in chosen.values():
             chosen.setdefault(short, found[0])
     return {stored: short for short, stored in chosen.items() if stored != short}
@@ -74,6 +84,11 @@ def is_rate(name: str, attrs: Mapping[Hashable, str]) -> bool:
     return name != "z" and name in UNITS and _stand_in(name, attrs.get("units", "")) is not None
 
 
+def is_preliminary(expver: np.ndarray) -> np.ndarray:
+    """Which experiment versions are ERA5T: 5, or "0005"."""
+    return np.isin(expver.astype(str), ("5", "5.0", "0005"))
+
+
 def is_standard(name: str, variable: xr.Variable) -> bool:
     """Whether `standard_values` would leave the numbers as they are."""
     return (
@@ -89,6 +104,8 @@ def standard_attrs(name: str, attrs: Mapping[Hashable, object]) -> dict[Hashable
     kept = {key: value for key, value in attrs.items() if not str(key).startswith(stale)}
     if name in UNITS:
         kept["units"] = UNITS[name]
+    if _points_up(name, attrs):
+        kept["positive"] = "down"
     if name == "cbh":
         kept[_FILLED] = NO_CLOUD_BASE
     return kept
@@ -132,6 +149,12 @@ def _stand_in(name: str, unit: str) -> tuple[str, float] | None:
     return stand_in if stand_in and convertible(unit, stand_in[0]) else None
 
 
+def _points_up(name: str, attrs: Mapping[Hashable, object]) -> bool:
+    """Only `positive` counts: ERA5's `standard_name` says upward of a downward flux."""
+    direction = str(attrs.get("positive", "")).strip().lower()
+    return name in _HEAT_FLUXES and direction.startswith("up")
+
+
 def _in_unit(name: str, values: np.ndarray, attrs: Mapping[Hashable, str]) -> np.ndarray:
     unit = str(attrs.get("units", "")).strip() or UNITS[name]
     target, factor = _stand_in(name, unit) or (UNITS[name], 1.0)
@@ -139,4 +162,6 @@ def _in_unit(name: str, values: np.ndarray, attrs: Mapping[Hashable, str]) -> np
         values = convert(values, unit, target)
     except InputError as error:
         raise InputError(f"{name}: {error}. Correct its 'units' attribute.") from error
+    if _points_up(name, attrs):
+        factor = -factor
     return values if factor == 1 else values * factor

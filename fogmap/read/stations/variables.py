@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from fogmap.read.reanalysis.variables import NO_CLOUD_BASE
+from fogmap.read.ranges import NO_CLOUD_BASE, RANGES
+
+__all__ = ["CLEAR_VISIBILITY", "NO_CLOUD_BASE", "POSITION", "VARIABLES", "WEATHER", "Variable"]
 
 
 class Variable(NamedTuple):
@@ -11,30 +13,31 @@ class Variable(NamedTuple):
     highest: float
 
 
+def _variables(*names: str) -> dict[str, Variable]:
+    return {
+        name: Variable(RANGES[name].units, RANGES[name].lowest, RANGES[name].highest)
+        for name in names
+    }
+
+
 # What CAVOK, 9999 and "10 km or more" become.
 CLEAR_VISIBILITY = 10_000.0
 
-WEATHER = {
-    "visibility": Variable("m", 0, 170_000),
-    "t2m": Variable("K", 180, 335),
-    "d2m": Variable("K", 170, 310),
-    "skt": Variable("K", 170, 365),
-    "tp": Variable("m", 0, 0.4),
-    "sp": Variable("Pa", 40_000, 110_000),
-    "msl": Variable("Pa", 85_000, 110_000),
-    "ssrd": Variable("J m-2", 0, 5.5e6),
-    "cbh": Variable("m", 0, NO_CLOUD_BASE),
-    "tcc": Variable("1", 0, 1),
-    "wind_speed": Variable("m s-1", 0, 90),
-    "wind_direction": Variable("degrees", 0, 360),
-    "relative_humidity": Variable("%", 0.5, 105),
-    "present_weather": Variable("1", 0, 7),
-}
-
-POSITION = {
-    "longitude": Variable("degrees", -180, 360),
-    "latitude": Variable("degrees", -90, 90),
-    "elevation": Variable("m", -450, 8850),
-}
-
+WEATHER = _variables(
+    "visibility",
+    "t2m",
+    "d2m",
+    "skt",
+    "tp",
+    "sp",
+    "msl",
+    "ssrd",
+    "cbh",
+    "tcc",
+    "wind_speed",
+    "wind_direction",
+    "relative_humidity",
+    "present_weather",
+)
+POSITION = _variables("longitude", "latitude", "elevation")
 VARIABLES = WEATHER | POSITION

@@ -75,7 +75,7 @@ def test_totals_with_another_start_are_refused(weather, running, restart):
         if restart
         else ds.copy(data={"ssrd": ds.ssrd.cumsum("time")})
     )
-    with pytest.raises(InputError, match="ssrd do not show"):
+    with pytest.raises(InputError, match="ssrd holds totals since the start of a forecast"):
         standardise(totals)
 
 
