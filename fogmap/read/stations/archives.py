@@ -1,7 +1,9 @@
 """From a downloaded file to the texts inside it: ZIP and gzip members, and Excel sheets."""
 
+import codecs
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,14 +18,21 @@ MAX_COMPRESSION = 200  # real tables shrink 5 to 50 times
 _ALWAYS_ALLOWED_BYTES = 2 * 10**7
 _MAX_NESTING = 4
 _ZIP, _GZIP, _OLD_EXCEL = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "cp1251"]
-_KMA_HEADER = "지점".encode("cp949")  # KMA's files have an encoding of their own
+# Among all the encodings there are, a few short names fit too many.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254"),
+    *("cp932", "cp949", "gb18030", "big5hkscs"),
+)
+_SAMPLE_LINES = 500
+_SAMPLE_BYTES = 4096
 
 
-def texts_in(path: str) -> Iterator[tuple[str, str]]:
+def texts_in(path: str, encoding: str | None = None) -> Iterator[tuple[str, str]]:
     """The name and text of each part of a file. A sheet comes as CSV, a binary part as ""."""
     from python_calamine import CalamineError
 
+    _check_encoding(encoding)
     try:
         with fsspec.open(path) as file:
             _check_size(file.size, MAX_UNPACKED_BYTES)
@@ -31,7 +40,7 @@ def texts_in(path: str) -> Iterator[tuple[str, str]]:
         if not data:
             raise InputError("the file is empty")
         allowance = max(_ALWAYS_ALLOWED_BYTES, MAX_COMPRESSION * len(data))
-        yield from _Unpacker(min(allowance, MAX_UNPACKED_BYTES)).texts(path, data)
+        yield from _Unpacker(min(allowance, MAX_UNPACKED_BYTES), encoding).texts(path, data)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, CalamineError) as error:
         raise InputError(f"{path} is cut off or damaged ({error}). Fetch it again.") from error
     except (InputError, OSError, RuntimeError) as error:  # RuntimeError: a ZIP with a password
@@ -41,8 +50,9 @@ def texts_in(path: str) -> Iterator[tuple[str, str]]:
 class _Unpacker:
     """Opens archives within archives, against one allowance of bytes."""
 
-    def __init__(self, allowance: int) -> None:
+    def __init__(self, allowance: int, encoding: str | None) -> None:
         self.allowance = allowance
+        self.encoding = encoding
         self.unpacked = 0
 
     def texts(self, name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, str]]:
@@ -57,7 +67,7 @@ class _Unpacker:
         elif data.startswith(_OLD_EXCEL):
             yield from _sheets(name, data)
         else:
-            yield name, _decode(data)
+            yield name, _decode(data, self.encoding)
 
     def _members(self, name: str, data: bytes, depth: int) -> Iterator[tuple[str, str]]:
         archive = zipfile.ZipFile(io.BytesIO(data))
@@ -93,11 +103,39 @@ def _sheets(name: str, data: bytes) -> Iterator[tuple[str, str]]:
         yield part, sheet.to_csv(header=False, index=False)
 
 
-def _decode(data: bytes) -> str:
-    import charset_normalizer
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        codecs.lookup(encoding or "utf-8")
+    except LookupError as error:
+        raise InputError(
+            f"The encoding '{encoding}' is unknown. Give encoding (--encoding) a name such as "
+            "utf-8 or cp1250."
+        ) from error
 
-    encodings = ["cp949"] if _KMA_HEADER in data[:1000] else _ENCODINGS
-    # Tables look like noise to the library's test for prose, which the threshold turns off.
-    fits = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10)
-    # Nothing is valid UTF-8 by chance, however odd it looks.
-    return str(max(fits, key=lambda fit: "utf_8" in fit.could_be_from_charset, default=""))
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    import chardet
+
+    if encoding is None:
+        detected = chardet.detect(
+            _telling_part(data), prefer_superset=True, include_encodings=_ENCODINGS
+        )
+        encoding = detected["encoding"]
+    try:
+        return data.decode(encoding).removeprefix("\ufeff") if encoding else ""
+    except UnicodeError as error:
+        raise InputError(
+            f"it is not text in {encoding} ({error}). Give its encoding in encoding (--encoding)"
+        ) from error
+
+
+def _telling_part(data: bytes) -> bytes:
+    """The distinct cells that are not ASCII. Among columns of figures, they would be drowned."""
+    start = data[:_SAMPLE_BYTES]
+    if b"\0" in start or data.isascii():  # UTF-16 and binary files have no such cells
+        return start
+    lines = [line for line in data.splitlines() if not line.isascii()]
+    spread = lines[:: 1 + len(lines) // _SAMPLE_LINES]
+    # In East Asian encodings, the byte of "|" can be the second half of a character.
+    cells = re.split(rb'[,;\t"\n]|(?<![\x80-\xff])\|', b"\n".join(spread))
+    return b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())

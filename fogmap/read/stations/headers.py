@@ -13,8 +13,8 @@ from fogmap.read.units import convertible
 # Each name's other spellings, best first, without spaces or punctuation.
 _SPELLINGS = {
     "station": "stationid stationcode stationnumber stationno stn stnid climateid siteid icao "
-    "wmo wmoid site id code 지점 지점번호 지점코드",
-    "name": "stationname sitename 지점명",
+    "wmo wmoid site locationid id code 지점 지점번호 지점코드",
+    "name": "stationname sitename locationname location 지점명",
     "time": "datetime timestamp validtime valid observationtime obstime localtime",
     "date": "",
     "year": "ano",

@@ -20,16 +20,22 @@ Locations: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _TABLE_SUFFIXES = {".csv", ".tsv", ".psv", ".txt", ".dat", ".xls", ".xlsx", ".gz", ""}
 
 
-def read_locations(locations: Locations) -> pd.DataFrame:
-    """Rows of station, longitude, latitude and, where given, name, elevation and start."""
+def read_locations(locations: Locations, *, encoding: str | None = None) -> pd.DataFrame:
+    """Rows of station, longitude, latitude and, where given, name, elevation and start.
+
+    `encoding` is that of a text table, such as "cp1257". By default it is detected.
+    """
     if isinstance(locations, pd.DataFrame):
         return _first_list("locations", [_from_frame(locations, "locations")])
-    return pd.concat([_read_file(path) for path in expand(locations)], ignore_index=True)
+    lists = [_read_file(path, encoding) for path in expand(locations)]
+    return pd.concat(lists, ignore_index=True)
 
 
 def place(listed: pd.DataFrame, middles: pd.Series) -> pd.DataFrame:
     """The listed row for each station of `middles`, the times halfway through their records."""
     rows = listed.groupby(listed["station"].map(_comparable)).indices
+    if "name" in listed:  # reports may give only the name of a station that the list numbers
+        rows = listed.groupby(listed["name"].map(_comparable, na_action="ignore")).indices | rows
     chosen = {}
     for station, middle in middles.items():
         periods = listed.iloc[rows.get(_comparable(str(station)), [])]
@@ -52,9 +58,9 @@ def _comparable(station: str) -> str:
     return station.lstrip("0").upper()
 
 
-def _read_file(path: str) -> pd.DataFrame:
+def _read_file(path: str, encoding: str | None) -> pd.DataFrame:
     if PurePath(path).suffix.lower() in _TABLE_SUFFIXES:
-        texts = texts_in(path)
+        texts = texts_in(path, encoding)
         return _first_list(path, [t for name, text in texts for t in tables.candidates(name, text)])
     import geopandas
 

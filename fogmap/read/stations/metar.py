@@ -29,13 +29,15 @@ _GROUP = re.compile(
     r"(?P<issued>\d{6})Z"
     r"|(?P<direction>\d{3}|VRB|///)P?(?P<speed>\d{2,3})(?:GP?\d{2,3})?(?P<per>KT|MPS|KMH)"
     r"|(?P<metres>\d{4})(?:NDV|[NS]?[EW]?)"
-    r"|(?P<bound>[MP])?(?P<miles>\d{1,3})(?:/(?P<parts>[1-9]\d?))?SM"
-    r"|(?P<km>\d\d?)KM"
+    r"|(?P<bound>[MP])?(?P<miles>\d{1,3})(?:/(?P<parts>[1-9]\d?))?SM(?:NDV)?"
+    r"|(?P<km>\d\d?)KM(?:NDV|[NS]?[EW]?)"
     r"|(?P<whole>\d)"
     r"|(?P<amount>FEW|SCT|BKN|OVC|VV|///)(?P<base>\d{3}|///)(?:CB|TCU|///)?"
     r"|(?P<t2m>M?\d\d)/(?P<d2m>M?\d\d)?/*"
     r"|(?P<scale>[QA])(?P<pressure>\d{4})"
-    r"|(?P<end>TEMPO|BECMG|NOSIG|INTER|PROB\d\d|FM\d{4}|BLU\+?|WHT|GRN|YLO\d?|AMB|RED).*"
+    r"|(?P<trend>TEMPO|BECMG|BCMG|NOSIG|INTER|GRADU|RAPID|TREND|PROB\d\d|(?:FM|TL|AT)\d{4}).*"
+    # Military airfields give a colour state, then a forecast. YLOR and the like are stations.
+    r"|(?P<colour>BLACK|(?:BLU|WHT|GRN|YLO|AMB|RED)(?![A-Z]$)).*"
 )
 _FIXED_GROUPS = {
     "CAVOK": {"visibility": CLEAR_VISIBILITY, "cbh": NO_CLOUD_BASE},
@@ -44,6 +46,7 @@ _FIXED_GROUPS = {
     "NCD": {"cbh": NO_CLOUD_BASE, "tcc": 0},
     "NSC": {"cbh": NO_CLOUD_BASE},
     "////": {"visibility": _UNMEASURED},
+    "////NDV": {"visibility": _UNMEASURED},
     "////SM": {"visibility": _UNMEASURED},
     "//": {"present_weather": _UNMEASURED},
 }
@@ -63,7 +66,8 @@ def _variables(groups: "_Groups") -> dict[str, np.ndarray]:
     decoded = {name: groups.first(name) for name in (*_FIRST_GIVEN, "issued")}
     # In "1 1/2SM" the whole miles are a group of their own.
     at, report, miles = groups.given("whole")
-    split = groups.meanings["visibility"][groups.codes[at + 1]] < _MILE
+    following = groups.meanings["visibility"][groups.codes[at + 1]]
+    split = (following >= 0) & (following < _MILE)
     decoded["visibility"][report[split]] += miles[split] * _MILE
     for name in ("visibility", "cbh"):
         decoded[name][decoded[name] == _UNMEASURED] = np.nan
@@ -145,7 +149,9 @@ def _meaning(group: str) -> dict[str, float]:
     if part["metres"]:
         return {"visibility": CLEAR_VISIBILITY if part["metres"] == "9999" else int(part["metres"])}
     if part["miles"]:
-        metres = int(part["miles"]) / int(part["parts"] or 1) * _MILE
+        metres = _miles(part["miles"], int(part["parts"] or 1)) * _MILE
+        if np.isnan(metres):
+            return {"visibility": _UNMEASURED}
         return {"visibility": metres / 2 if part["bound"] == "M" else metres}
     if part["km"]:
         return {"visibility": int(part["km"]) * 1000}
@@ -159,6 +165,32 @@ def _meaning(group: str) -> dict[str, float]:
         unit = "hPa" if part["scale"] == "Q" else "0.01 inHg"
         return {"msl": convert(int(part["pressure"]), unit, "Pa")}
     return {"whole": int(part["whole"])} if part["whole"] else {"end": 1}
+
+
+def _miles(digits: str, parts: int) -> float:
+    """Fractions are always proper, so 11/2 is 1 1/2 without its space, and 5/2 is garbled."""
+    if parts == 1 or int(digits) < parts:
+        return int(digits) / parts
+    whole, numerator = int(digits[0]), int(digits[1:] or 0)
+    return whole + numerator / parts if 0 < numerator < parts else np.nan
+
+
+def issue_times(near: pd.DatetimeIndex, issued: np.ndarray) -> pd.DatetimeIndex:
+    """Each report's own time in UTC, from its DDHHMM and a time less than a day from it.
+
+    NaT where the report has none, or one too far off to be a matter of zones.
+    """
+    day, hour, minute = issued // 10_000, issued // 100 % 100, issued % 100
+    clock = np.where((hour < 24) & (minute < 60), hour * 60 + minute, np.nan)
+    times = near.tz_convert(None).to_numpy("datetime64[m]")
+    own = np.full(len(times), np.datetime64("NaT", "m"))
+    for days_later in (-1, 0, 1):
+        dates = times.astype("datetime64[D]") + np.timedelta64(days_later, "D")
+        day_of_month = (dates - dates.astype("datetime64[M]")).astype(int) + 1
+        matches = (day_of_month == day) & np.isfinite(clock)
+        own[matches] = dates[matches] + clock[matches].astype(int).astype("timedelta64[m]")
+    own[np.abs(own - times) >= np.timedelta64(1, "D")] = np.datetime64("NaT", "m")
+    return pd.DatetimeIndex(own.astype("datetime64[us]"), tz="UTC")
 
 
 def shows_utc(times: pd.DatetimeIndex, issued: np.ndarray) -> bool:

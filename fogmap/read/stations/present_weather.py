@@ -23,15 +23,16 @@ def _code_table(fog: Iterable[int], rain: Iterable[int], snow: Iterable[int]) ->
     return flags
 
 
-# WMO code table 4677 (ww), for observers. Codes 20-29 are the past hour, and 40 is distant fog.
+# WMO code table 4677 (ww), for observers. Codes 20-29 are the past hour, 40 is distant fog, and
+# 41 is fog in patches.
 MANNED = _code_table(
-    fog=range(41, 50),
+    fog=range(42, 50),
     rain=[*range(50, 70), *range(80, 85), 91, 92, 95, 97],
     snow=[*range(68, 76), 77, 78, *range(83, 89), 93, 94],
 )
-# WMO code table 4680 (wawa), for automatic stations.
+# WMO code table 4680 (wawa), for automatic stations. Code 31 is fog in patches.
 AUTOMATIC = _code_table(
-    fog=range(30, 36),
+    fog=[30, *range(32, 36)],
     rain=[*range(40, 45), 47, 48, *range(50, 69), *range(80, 85), 92, 95],
     snow=[45, 46, 67, 68, *range(70, 74), 77, 85, 86, 87],
 )
@@ -46,7 +47,7 @@ _METAR_FLAGS = {"FG": FOG, "RA": RAIN, "DZ": RAIN, "UP": RAIN, "SN": SNOW, "SG":
 _WORDS = {FOG: "fog|туман", RAIN: "rain(?!s)|drizzle|дожд|морос", SNOW: "snow|sleet|снег|снеж"}
 _NOT_AT_THE_STATION = re.compile(
     r"\bno\b|shallow|patch|partial|vicinity|distan|recent|blowing|drifting"
-    r"|приземн|поземн|поз[её]мок|метел|клочья|частичн|вблизи|окрестн|расстоян"
+    r"|приземн|поземн|поз[её]мок|метел|клочья|обрывк|местами туман|туман местами|частичн|вблизи|окрестн|расстоян"
 )
 
 

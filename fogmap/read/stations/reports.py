@@ -1,7 +1,7 @@
 """A row for each report: the one path from any format's cells to fogmap's units and UTC."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, timedelta, tzinfo
 from fnmatch import fnmatch
 from pathlib import PurePath
@@ -17,6 +17,7 @@ from fogmap.read.stations.cells import quantity
 from fogmap.read.stations.formats import AGENCIES, general, kma
 from fogmap.read.stations.formats.format import Format, Reports
 from fogmap.read.stations.headers import chosen_columns
+from fogmap.read.stations.repeats import check_repeats
 from fogmap.read.stations.variables import POSITION, WEATHER
 
 Zone = str | float | tzinfo
@@ -29,17 +30,20 @@ def read_reports(
     *,
     columns: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Every report as a row, unscreened, with `station`, `time` (UTC) and fogmap's variables.
 
     `timezone` is for files whose format fixes none: a zone, or {file name pattern: zone}.
     `columns` ({variable: header}) and `units` ({variable: unit}) describe a general table.
+    `encoding` is that of text files, such as "cp1257". By default it is detected.
     """
-    reader = _Reader(timezone, chosen_columns(columns), units or {})
+    reader = _Reader(timezone, chosen_columns(columns), units or {}, encoding)
     if isinstance(paths, pd.DataFrame):
         frames = [reader.read_frame(paths)]
     else:
         frames = [frame for path in expand(paths) for frame in reader.read_file(path)]
+    check_repeats(reader.general_tables)
     reports = pd.concat(frames, ignore_index=True)
     for flag in {"special", "suspect"} & set(reports):
         reports[flag] = reports[flag].eq(True)  # blank for formats that lack it
@@ -51,6 +55,9 @@ class _Reader:
     timezone: Zones
     columns: Mapping[str, str]
     units: Mapping[str, str]
+    encoding: str | None
+    # The reports so far, by table, whose stations and times rest on a guess at the columns.
+    general_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def read_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
         table = tables.from_frame(frame, "table")
@@ -61,7 +68,7 @@ class _Reader:
 
     def read_file(self, path: str) -> list[pd.DataFrame]:
         frames, skipped = [], {}
-        for name, text in texts_in(path):
+        for name, text in texts_in(path, self.encoding):
             as_csv = general.with_ogimet_header(kma.api_reply_as_csv(text))
             reports = self._read_first(name, tables.candidates(name, as_csv))
             if reports is None:
@@ -108,7 +115,12 @@ class _Reader:
             warn(f"{table.name} has no column known as visibility. See columns (--columns).")
         if "wind_speed" in reports and "wind_direction" in reports:
             reports["wind_direction"][reports["wind_speed"] == 0] = np.nan
-        return _frame(_in_utc(reports, self._zone(table.name, layout, reports)))
+        frame = _frame(_in_utc(reports, self._zone(table.name, layout, reports)))
+        # METAR gives its own station and time. Only reports read before are marked as suspect or
+        # not, and those from NOAA rightly have a SYNOP and a METAR in the same minute.
+        if layout not in AGENCIES and reports.keys().isdisjoint(["issued", "suspect"]):
+            self.general_tables[table.name] = frame
+        return frame
 
     def _zone(self, name: str, layout: Format, reports: Reports) -> tzinfo:
         time, in_header = reports["time"], reports.get("zone", "")
@@ -136,8 +148,22 @@ def _in_utc(reports: Reports, zone: tzinfo) -> Reports:
     offset = times.standard_time(zone, time[0]).utcoffset(None) or timedelta()
     if offset or "/" in str(zone).removeprefix("Etc/"):  # a local clock, London's included
         reports.setdefault("day_offset", offset / timedelta(hours=1))
-    utc = time.tz_convert(UTC) if time.tz else times.to_utc(time, zone, reports["station"])
+    has_own_times = "issued" in reports and bool(np.isfinite(reports["issued"]).any())
+    if time.tz:
+        utc = time.tz_convert(UTC)
+    else:
+        utc = times.to_utc(time, zone, reports["station"], allow_skipped=has_own_times)
+    if has_own_times:
+        utc = _by_own_times(utc, reports["issued"])
     return reports | {"time": utc.as_unit("us")}
+
+
+def _by_own_times(stamps: pd.DatetimeIndex, issued: np.ndarray) -> pd.DatetimeIndex:
+    """A METAR's own time wins. A row without one is on the same clock as the row before it."""
+    own = metar.issue_times(stamps, issued)
+    clock_error = pd.Series(own - stamps).dt.round("30min").ffill().bfill()
+    corrected = stamps + pd.TimedeltaIndex(clock_error.fillna(pd.Timedelta(0)))
+    return own.where(own.notna(), corrected)
 
 
 def _frame(reports: Reports) -> pd.DataFrame:

@@ -72,15 +72,21 @@ def clock(cells: pd.Series, minutes_each: int = 60) -> np.ndarray:
     return (minutes * 60).astype(int).astype("timedelta64[s]")
 
 
-def to_utc(times: pd.DatetimeIndex, zone: tzinfo, stations: np.ndarray) -> pd.DatetimeIndex:
-    """Clock times in `zone` as UTC. Of an hour that comes twice, the earlier is summer time."""
+def to_utc(
+    times: pd.DatetimeIndex, zone: tzinfo, stations: np.ndarray, *, allow_skipped: bool = False
+) -> pd.DatetimeIndex:
+    """Clock times in `zone` as UTC. Of an hour that comes twice, the earlier is summer time.
+
+    An hour that the clocks skipped is refused, or with `allow_skipped` read as standard time.
+    """
     if isinstance(zone, timezone):
         return (times - zone.utcoffset(None)).tz_localize(UTC)
     newest_first = times[0] > times[-1]
     repeated = pd.MultiIndex.from_arrays([stations, times]).duplicated(
         "last" if newest_first else "first"
     )
-    local = times.tz_localize(zone, ambiguous=~repeated, nonexistent="NaT")
+    nonexistent = timedelta(hours=1) if allow_skipped else "NaT"
+    local = times.tz_localize(zone, ambiguous=~repeated, nonexistent=nonexistent)
     if local.hasnans:
         skipped = times[local.isna()][0]
         raise InputError(

@@ -196,3 +196,81 @@ def test_ghcnh_with_one_date_column_and_a_source_in_metres(write):
         present_weather=[1, 0, 0],
         tcc=[1, nan, 0],
     )
+
+
+def test_iem_in_metric_units_and_miles_an_hour(write):
+    text = (
+        "station,valid,tmpc,dwpc,sped,p01m,vsby\n"
+        "DSM,2020-01-01 00:54,1.50,-2.00,11.50,2.54,10.00\n"
+        "DSM,2020-01-01 01:54,M,M,M,0.0001,10.00\n"
+        "DSM,2020-01-01 02:54,M,M,M,T,10.00\n"
+    )
+    check(
+        read_reports(write(text), "UTC"),
+        t2m=[274.65, nan, nan],
+        d2m=[271.15, nan, nan],
+        wind_speed=[5.141, nan, nan],
+        tp=[0.00254, 0, 0],
+    )
+
+
+def test_isd_cloud_of_bad_quality_is_left_out(write):
+    clouds = ["04,99,1,99,9,99,9,00600,1", "08,99,3,99,9,99,9,00600,7", "00,99,2,99,9,99,9,99999,9"]
+    lines = [f'1,2020-01-01T0{i}:00,FM-12,"000300,1,9,9","{gf1}"' for i, gf1 in enumerate(clouds)]
+    reports = read_reports(write("\n".join(["STATION,DATE,REPORT_TYPE,VIS,GF1", *lines])))
+    check(reports, tcc=[0.5, nan, nan], cbh=[600, nan, nan])
+
+
+@pytest.fixture
+def ghcnh(write):
+    """Reads rows in the layout of version 1.1, from the cells that differ from a plain report."""
+
+    def read(*rows):
+        plain = {"STATION": "X1", "Station_name": "PORT", "visibility": "5.0"}
+        plain |= {"visibility_Report_Type": "FM12", "visibility_Source_Code": "343"}
+        frame = pd.DataFrame([plain | row for row in rows])
+        frame["DATE"] = [f"2024-01-01T{hour:02}:00:00" for hour in range(len(rows))]
+        return read_reports(write(frame.to_csv(sep="|", index=False)))
+
+    return read
+
+
+def test_ghcnh_clouds_in_each_of_their_columns(ghcnh):
+    reports = ghcnh(
+        {"sky_cover_layer_1": "FEW:02", "sky_cover_layer_baseht_1": "300"}
+        | {"sky_cover_layer_4": "BKN:07", "ceiling_height": "900"},
+        {"sky_cover_summation_1": "SCT:04;", "sky_cover_summation_baseht_1": "450"},
+        {"sky_cover_summation_1": ";01", "ceiling_height": "22000"},
+        {"sky_condition": "06;;02", "sky_condition_baseht": "800", "sky_cover_layer_1": "FEW:02"},
+        {"sky_condition": "00;;", "ceiling_height": "22000"},
+        {"sky_condition": ";;03", "ceiling_height": "120"},
+        {"sky_cover_layer_1": "OVC:08", "sky_cover_layer_1_Quality_Code": "3"},
+    )
+    check(
+        reports,
+        tcc=[7 / 8, 4 / 8, 1 / 8, 6 / 8, 0, nan, nan],
+        cbh=[300, 450, nan, 800, 20000, 120, nan],
+    )
+
+
+def test_ghcnh_flags(ghcnh):
+    flags = [("1", "223"), ("5", "343"), ("A", "343"), ("s", "343"), ("kn", "223"), ("7", "343")]
+    flags += [("5", "223")]
+    rows = [
+        {"temperature": "10", "temperature_Quality_Code": flag, "temperature_Source_Code": source}
+        | {"visibility_Quality_Code": flag, "visibility_Source_Code": source}
+        | {"relative_humidity": "90"}
+        for flag, source in flags
+    ]
+    reports = ghcnh(*rows)
+    check(reports, t2m=[283.15] * 3 + [nan] * 4, relative_humidity=[90] * 3 + [nan] * 4)
+    assert reports.suspect.tolist() == [False] * 3 + [True] * 4
+
+
+def test_ghcnh_cavok_and_weather_groups(ghcnh):
+    reports = ghcnh(
+        {"visibility": "", "ceiling_height": "22000", "ceiling_height_Measurement_Code": "9;Y"},
+        {"visibility": "", "ceiling_height": "22000", "ceiling_height_Measurement_Code": "9;N"},
+        {"visibility": "0.4", "pres_wx_AU1": "FZFG:2"},
+    )
+    check(reports, visibility=[10000, nan, 400], cbh=[20000, nan, nan], present_weather=[0, nan, 1])

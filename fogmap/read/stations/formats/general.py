@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fogmap.errors import InputError, warn
+from fogmap.read.ranges import RANGES, large_value
 from fogmap.read.stations import metar, present_weather, times
 from fogmap.read.stations.cells import bad_cell, decode, labels, numbers
 from fogmap.read.stations.formats.format import Format, Reports, quiet_where_blank
@@ -18,16 +19,10 @@ from fogmap.read.stations.variables import POSITION, VARIABLES, WEATHER
 from fogmap.read.units import convertible
 
 _WHEN = ("time", "date", "year", "month", "day", "hour", "minute")
-_TEXT = ("station", "name", "time", "date", "hour", "present_weather", "metar")
+_TEXT = ("station", "name", "time", "date", "hour", "half_day", "present_weather", "metar")
 _USUALLY_BARE = ("relative_humidity", "wind_direction", *POSITION)
-# A header without a unit is taken at its word only if its larger values lie in this range.
-_BELIEVABLE = {
-    "visibility": (200, np.inf),
-    "tp": (0, 0.09),
-    "ssrd": (2000, np.inf),
-    "cbh": (15, np.inf),
-    "relative_humidity": (1.5, 105),
-} | {name: WEATHER[name][1:] for name in ("t2m", "d2m", "skt", "sp", "msl", "tcc")}
+_VAGUE_IDS = ("id", "code")  # as often a row's number, or something else's code
+_HALF_DAY = re.compile(r"[ap]\.?m\.?", re.I)
 _WEATHER_CODES = {"ww": present_weather.MANNED, "wawa": present_weather.AUTOMATIC}
 
 
@@ -49,6 +44,7 @@ def describe(table: Table, chosen: Mapping[str, str], units: Mapping[str, str]) 
     if absent := [header for name, header in chosen.items() if name not in found]:
         raise InputError(f"there is no column '{absent[0]}', which columns (--columns) names.")
     columns = {name: _only(name, rivals) for name, rivals in found.items()}
+    columns |= _half_day_column(table)
     unread = [header for header in table.header if key(header).startswith("vis")]
     if unread and columns.keys().isdisjoint(["visibility", "metar"]):
         raise InputError(
@@ -77,6 +73,15 @@ def _columns_of_metar(table: Table) -> list[Column]:
         if any(metar.REPORT.search(row[i]) for row in table.sample if i < len(row))
         and not metar.REPORT.search(header)
     ][:1]
+
+
+def _half_day_column(table: Table) -> dict[str, Column]:
+    """A column of AM and PM, whatever it is called."""
+    for i, header in enumerate(table.header):
+        cells = [row[i].strip() for row in table.sample if i < len(row) and row[i].strip()]
+        if cells and all(map(_HALF_DAY.fullmatch, cells)):
+            return {"half_day": Column(header, None)}
+    return {}
 
 
 def _only(name: str, rivals: list[Column]) -> Column:
@@ -124,13 +129,15 @@ def _quirks(
         reports = metar.decode_metar(cells["metar"]) | reports
     if "name" in cells:
         reports["name"] = labels(cells["name"])
-    if "station" in cells:
+    reports["time"] = _time(cells)
+    if "half_day" in cells:
+        reports["time"] = _on_24_hour_clock(reports["time"], cells["half_day"])
+    if "station" in cells and _holds_stations(columns["station"], cells["station"], reports):
         reports["station"] = labels(cells["station"])
     elif "metar" in cells:  # a garbled report belongs to the station of its neighbours
         reports["station"] = pd.Series(reports["station"], dtype=object).ffill().bfill().to_numpy()
     else:
         reports["station"] = reports.get("name", PurePath(table.name).name.split(".")[0])
-    reports["time"] = _time(cells)
     zones = (columns[name].unit or "" for name in _WHEN if name in columns)
     reports["zone"] = next(filter(ZONE.fullmatch, zones), "").upper()
     if "present_weather" in cells:
@@ -146,12 +153,39 @@ def _quirks(
     return reports
 
 
+def _holds_stations(column: Column, cells: pd.Series, reports: Reports) -> bool:
+    """Whether a column of ids tells stations apart. One called `id` may only count the rows."""
+    if column.rank < 0 or column.key not in _VAGUE_IDS:
+        return True
+    rows = pd.DataFrame({"id": labels(cells), "time": reports["time"]})
+    names = reports.get("name", reports.get("station"))  # the latter from METAR
+    if names is None:
+        counts_rows = rows["id"].is_unique and rows["id"].str.isdigit().all()
+        return not (counts_rows and rows["time"].nunique() > 1)
+    rows["name"] = names
+    pairs = len(rows.drop_duplicates(["id", "name"]))
+    one_id_a_name = pairs == rows["name"].nunique(dropna=False)
+    has_namesakes = pairs < len(rows) and rows.duplicated(["name", "time"]).any()
+    return bool(one_id_a_name or has_namesakes)
+
+
 def _check_believable(name: str, column: Column, values: np.ndarray) -> None:
-    low, high = _BELIEVABLE.get(name, (-np.inf, np.inf))
-    positive = values[(values > 0) & np.isfinite(values)]
-    if len(positive) and not low <= (large := np.quantile(positive, 0.9)) <= high:
+    """A header without a unit is taken at its word only if its large values bear it out."""
+    low, high = RANGES[name].large
+    large = large_value(values)
+    if large < low or large > high:
         unit = VARIABLES[name].units
         raise _needs_unit(name, column, f"has no unit, and {large:.4g} is unlikely in '{unit}'")
+
+
+def _on_24_hour_clock(time: pd.DatetimeIndex, half_day: pd.Series) -> pd.DatetimeIndex:
+    known = decode(half_day, lambda text: bool(_HALF_DAY.fullmatch(text)), blank=False)
+    if not known.all():
+        raise bad_cell(half_day, ~known, "is neither AM nor PM")
+    afternoon = decode(half_day, lambda text: text.lower().startswith("p"), blank=False)
+    hour = time.hour.to_numpy()
+    shift = np.where(hour > 12, 0, hour % 12 + 12 * afternoon - hour)
+    return time + shift.astype("timedelta64[h]")
 
 
 def _time(cells: dict[str, pd.Series]) -> pd.DatetimeIndex:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fogmap.read.stations import metar, present_weather, times
-from fogmap.read.stations.cells import decode, labels, numbers
+from fogmap.read.stations.cells import decode, labels, numbers, quantity
 from fogmap.read.stations.formats.format import (
     Format,
     Reports,
@@ -19,16 +19,24 @@ from fogmap.read.units import convert
 
 _COVERS = ("skyc1", "skyc2", "skyc3", "skyc4")
 _AMOUNTS = metar.CLOUD_AMOUNTS | {"CLR": 0, "SKC": 0, "NCD": 0}
+# The download form offers these beside, or instead of, tmpf, dwpf and sknt.
+_IN_OTHER_UNITS = {"t2m": ("tmpc", "degC"), "d2m": ("dwpc", "degC"), "wind_speed": ("sped", "mph")}
+_RAIN = {"p01i": "in", "p01m": "mm"}
+_TRACE = 0.0001  # in either unit, where it is not written as T
 
 
 def _quirks(table: Table, cells: pd.DataFrame, reports: Reports) -> Reports:
     stations = labels(cells["station"])
     reports |= {"station": stations, "time": times.parse(cells["valid"])}
     reports["visibility"] = _visibility(numbers(cells["vsby"]))
-    if "p01i" in cells:
-        rain = convert(numbers(cells["p01i"].replace("T", "0")), "in", "m")
-        # Airports that report no amounts at all are filled with zeros.
-        reports["tp"] = np.where(anywhere_at(stations, rain > 0), rain, np.nan)
+    for name, (column, unit) in _IN_OTHER_UNITS.items():
+        if column in cells:
+            values = quantity(cells[column], unit, name)
+            reports[name] = first_known(reports.get(name, np.nan), values)
+    for column, unit in _RAIN.items():
+        if column in cells:
+            amounts = _rain(cells[column], unit, stations)
+            reports["tp"] = first_known(reports.get("tp", np.nan), amounts)
     if "alti" in cells:
         altimeter = convert(numbers(cells["alti"]), "inHg", "Pa")
         reports["msl"] = sea_level_pressure(reports.get("msl", np.nan), altimeter, stations)
@@ -46,6 +54,13 @@ def _quirks(table: Table, cells: pd.DataFrame, reports: Reports) -> Reports:
         # The five-minute feed of US airports is coarser than their hourly reports.
         reports["special"] |= decode(cells["metar"], lambda text: "MADISHF" in text, blank=False)
     return reports
+
+
+def _rain(cells: pd.Series, unit: str, stations: np.ndarray) -> np.ndarray:
+    written = numbers(cells.replace("T", str(_TRACE)))
+    amounts = convert(np.where(written == _TRACE, 0, written), unit, "m")
+    # Airports that report no amounts at all are filled with zeros.
+    return np.where(anywhere_at(stations, written > 0), amounts, np.nan)
 
 
 def _visibility(miles: np.ndarray) -> np.ndarray:
@@ -83,6 +98,6 @@ IEM = Format(
         "elevation": ("elevation", "m"),
     },
     quirks=_quirks,
-    codes=("vsby", "alti"),
-    text=("station", "valid", "p01i", "wxcodes", "metar", *_COVERS),
+    codes=("vsby", "alti", *(column for column, _ in _IN_OTHER_UNITS.values())),
+    text=("station", "valid", *_RAIN, "wxcodes", "metar", *_COVERS),
 )

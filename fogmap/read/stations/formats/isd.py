@@ -6,7 +6,7 @@ import pandas as pd
 from fogmap.read.stations import present_weather, times
 from fogmap.read.stations.cells import decode, labels
 from fogmap.read.stations.formats import noaa
-from fogmap.read.stations.formats.format import Format, Reports, first_known, sea_level_pressure
+from fogmap.read.stations.formats.format import Format, Reports, sea_level_pressure
 from fogmap.read.stations.tables import Table
 from fogmap.read.stations.variables import CLEAR_VISIBILITY, NO_CLOUD_BASE, WEATHER
 from fogmap.read.units import convert
@@ -39,18 +39,12 @@ def _quirks(table: Table, cells: pd.DataFrame, reports: Reports) -> Reports:
     reports["visibility"], suspect = decode(cells["vis"], _visibility, (np.nan, False)).T
     reports["suspect"] = suspect > 0
     if "gf1" in cells:
-        oktas = decode(cells["gf1"], lambda text: int(text[:2]))
-        reports["tcc"] = np.where(oktas <= 9, np.minimum(oktas / 8, 1), np.nan)
+        oktas = decode(cells["gf1"], _total_cloud)
+        reports["tcc"] = noaa.cloud_cover(oktas)
         reports["cbh"][oktas == 0] = NO_CLOUD_BASE
     if "cig" in cells:
         cavok = decode(cells["cig"], lambda text: text.endswith("Y"), blank=False)
-        # A flag that contradicts a measured low visibility is the less likely to be right.
-        cavok &= ~(reports["visibility"] < 9000)
-        reports["visibility"][cavok] = np.fmax(reports["visibility"][cavok], CLEAR_VISIBILITY)
-        reports["cbh"] = first_known(
-            reports.get("cbh", np.nan), np.where(cavok, NO_CLOUD_BASE, np.nan)
-        )
-        reports["suspect"] &= ~cavok
+        reports = noaa.with_cavok(reports, cavok)
     if "ma1" in cells:
         altimeter = convert(_item(cells["ma1"], 0), "0.1 hPa", "Pa")
         reports["msl"] = sea_level_pressure(reports.get("msl", np.nan), altimeter, stations)
@@ -71,6 +65,12 @@ def _item(cells: pd.Series, item: int) -> np.ndarray:
 def _value(text: str, quality: str = "") -> float:
     missing = len(text) > 2 and not text.strip("+9")
     return np.nan if missing or quality in noaa.SUSPECT_OR_WRONG else int(text)
+
+
+def _total_cloud(text: str) -> float:
+    """The opaque cover stands between the total and its quality."""
+    total, _, quality, *_ = text.split(",")
+    return _value(total, quality)
 
 
 def _visibility(text: str) -> tuple[float, bool]:
