@@ -1,7 +1,6 @@
 """Terrain, which sets the grid and the CRS of a map."""
 
 import warnings
-import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -12,20 +11,22 @@ import numpy as np
 import xarray as xr
 
 from fogmap.errors import InputError
-from fogmap.read.files import Paths, expand, is_zarr, naming
+from fogmap.read.files import Paths, is_zarr, naming
+from fogmap.read.ranges import MOST_MISSING_CODES, RANGES
 from fogmap.read.reanalysis.variables import GRAVITY
+from fogmap.read.terrain_tiles import NETCDF, overlapping_pairs, side_by_side, tile_files
 from fogmap.read.units import convert, convertible
 
 MAX_CELLS = 250_000_000
 MAX_SOURCE_CELLS = 100_000_000_000
-LOWEST, HIGHEST = -450.0, 9000.0  # past the Dead Sea and Everest lie only NoData codes
+LOWEST, HIGHEST = RANGES["elevation"].lowest, RANGES["elevation"].highest
 
 _STRIP_CELLS = 4_000_000
 _DIMS = {"latitude": "y", "lat": "y", "northing": "y", "y": "y"}
 _DIMS |= {"longitude": "x", "lon": "x", "easting": "x", "x": "x"}
 _HEIGHT_NAMES = ("elevation", "dem", "height", "altitude", "orog", "z")
-_NETCDF = (".nc", ".nc4")
-_RASTERS = (".tif", ".tiff", ".hgt", ".asc", ".img", ".bil", ".dem", ".dt1", ".dt2", ".jp2")
+_COMPARED_SIDE = 256  # overlapping rasters are compared on at most so many cells a side
+_SURVEY_ERROR = 5.0  # metres by which two surveys of flat ground may differ
 
 
 def open_dem(path: Paths, resolution: float | None = None) -> xr.DataArray:
@@ -42,12 +43,16 @@ def open_dem(path: Paths, resolution: float | None = None) -> xr.DataArray:
     with rasterio.Env(GDAL_CACHEMAX=256_000_000), TemporaryDirectory() as scratch:
         tiles: dict[str, xr.DataArray] = {}
         crs = None
-        for file in _tile_files(path):
+        for file in tile_files(path):
             with naming(file):
                 tiles[file] = _open_tile(_local(file, Path(scratch, str(len(tiles)))), crs)
                 crs = tiles[file].rio.crs
+        if crs is not None and crs.is_geographic:
+            tiles = side_by_side(tiles)
         with naming(next(iter(tiles))):
             y_edges, x_edges = _map_edges(list(tiles.values()), resolution)
+        for pair in overlapping_pairs(tiles):
+            _check_agreement({file: tiles[file] for file in pair})
         heights = _mean_by_area(tiles, y_edges, x_edges)
     if np.isnan(heights).all():
         raise InputError(f"{path} holds no heights: every cell is NoData.")
@@ -74,21 +79,6 @@ def _dem(
     return dem.rio.write_crs(crs, inplace=True).rio.write_transform(transform, inplace=True)
 
 
-def _tile_files(path: Paths) -> list[str]:
-    """The rasters among the files, without the side files that come with them."""
-    files = expand(path)
-    rasters = [file for file in files if file.lower().endswith((*_RASTERS, ".zip"))]
-    tiles = []
-    for file in rasters or [file for file in files if file.lower().endswith(_NETCDF)] or files:
-        members = []
-        if file.lower().endswith(".zip") and "://" not in file:
-            with naming(file), zipfile.ZipFile(file) as archive:
-                members = [name for name in archive.namelist() if name.lower().endswith(_RASTERS)]
-        visible = [name for name in members if not PurePosixPath(name).name.startswith(".")]
-        tiles += [f"/vsizip/{file}/{name}" for name in visible] or [file]
-    return tiles
-
-
 def _local(file: str, folder: Path) -> str:
     """GDAL does not read through fsspec, so a remote tile is fetched into `folder`."""
     if "://" not in file:
@@ -106,7 +96,7 @@ def _open_tile(file: str, crs: Any) -> xr.DataArray:
 
     if is_zarr(file):
         tile: Any = xr.open_dataset(file, engine="zarr", decode_coords="all", cache=False)
-    elif file.lower().endswith(_NETCDF):
+    elif file.lower().endswith(NETCDF):
         # Given a path, xarray picks the netCDF library, which takes a cut-off file for zeros.
         tile = xr.open_dataset(fsspec.open(file).open(), decode_coords="all", cache=False)
     else:
@@ -182,7 +172,7 @@ def _metres(dem: xr.DataArray) -> np.ndarray:
     unit = str(attrs.get("units") or "m")
     geopotential = convertible(unit, "m2 s-2")
     heights = heights / GRAVITY if geopotential else convert(heights, unit, "m")
-    if len(np.unique(heights[heights > HIGHEST])) > 3:
+    if len(np.unique(heights[heights > HIGHEST])) > MOST_MISSING_CODES:
         raise InputError(f"Heights pass {HIGHEST:.0f} m, so the terrain is not in metres.")
     heights[(heights < LOWEST) | (heights > HIGHEST)] = np.nan
     return heights
@@ -229,6 +219,62 @@ def _map_edges(tiles: Sequence[xr.DataArray], resolution: float | None) -> list[
     sizes = np.ceil(np.array(counts) - 0.01).clip(1)
     _check_size(sizes.prod())
     return [a + step * np.arange(n + 1) for a, step, n in zip(starts, steps, sizes, strict=True)]
+
+
+def _check_agreement(pair: dict[str, xr.DataArray]) -> None:
+    """Rasters that overlap and disagree are not tiles, and their mean is no terrain."""
+    y_edges, x_edges = (_shared_edges(list(pair.values()), axis) for axis in ("y", "x"))
+    first, second = (
+        _mean_by_area({file: _cropped(tile, y_edges, x_edges)}, y_edges, x_edges)
+        for file, tile in pair.items()
+    )
+    # Sea at 0 m in both would hide a disagreement on land.
+    compared = np.isfinite(first + second) & ((first != 0) | (second != 0))
+    if not compared.any():
+        return
+    # On different grids, the same ground differs by as much as one cell from the next.
+    tolerance = _SURVEY_ERROR + (0 if _on_one_grid(*pair.values()) else _roughness(first))
+    differences = np.abs(first - second)[compared]
+    if np.mean(differences > tolerance) > 0.25:
+        raise InputError(
+            f"{' and '.join(pair)} overlap, and differ there by {differences.mean():.0f} m on "
+            "average, so they are not tiles of one terrain. Pass only the files with the heights "
+            "to use, unpacked if they share a ZIP."
+        )
+
+
+def _on_one_grid(first: xr.DataArray, second: xr.DataArray) -> bool:
+    for axis in ("y", "x"):
+        positions = (second[axis].values - first[axis].values[0]) / abs(_step(first, axis))
+        same_step = np.isclose(abs(_step(first, axis) / _step(second, axis)), 1)
+        if not same_step or np.abs(positions - positions.round()).max() > 0.01:
+            return False
+    return True
+
+
+def _roughness(heights: np.ndarray) -> float:
+    """The mean difference in height between neighbouring cells."""
+    steps = np.concatenate([np.diff(heights, axis=axis).ravel() for axis in (0, 1)])
+    known = steps[np.isfinite(steps)]
+    return float(np.abs(known).mean()) if len(known) else 0.0
+
+
+def _shared_edges(tiles: Sequence[xr.DataArray], axis: str) -> np.ndarray:
+    """Cell edges across the stretch that all the tiles cover, no finer than the coarsest."""
+    start = max(_edges(tile, axis).min() for tile in tiles)
+    end = min(_edges(tile, axis).max() for tile in tiles)
+    step = max(abs(_step(tile, axis)) for tile in tiles)
+    cells = np.clip(round((end - start) / step), 1, _COMPARED_SIDE)
+    return np.linspace(start, end, cells + 1)
+
+
+def _cropped(tile: xr.DataArray, y_edges: np.ndarray, x_edges: np.ndarray) -> xr.DataArray:
+    window = {}
+    for axis, edges in (("y", y_edges), ("x", x_edges)):
+        centres, margin = tile[axis].values, abs(_step(tile, axis))
+        inside = np.flatnonzero((centres > edges[0] - margin) & (centres < edges[-1] + margin))
+        window[axis] = slice(inside[0], inside[-1] + 1)
+    return tile.isel(window)
 
 
 def _mean_by_area(

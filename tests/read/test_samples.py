@@ -24,7 +24,7 @@ def check_weather(ds, row):
     assert sorted(ds) == row.variables.split()
     if pd.notna(row.t2m_mean_k):
         t2m = ds["t2m" if "t2m" in ds else row.variables]
-        assert float(t2m.mean()) == pytest.approx(row.t2m_mean_k, abs=0.006)
+        assert float(t2m.astype(float).mean()) == pytest.approx(row.t2m_mean_k, abs=0.006)
     if pd.notna(row.tp_total_mm):
         total = ds.tp.sum("time", min_count=1).mean()
         assert 1000 * float(total) == pytest.approx(row.tp_total_mm, abs=0.006)

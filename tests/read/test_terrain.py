@@ -123,3 +123,48 @@ def test_the_users_own_array_needs_a_crs_and_even_axes():
         standardise_dem(dem.rename(latitude="y", longitude="x"))
     with pytest.raises(InputError, match="evenly"):
         standardise_dem(dem[[0, 1, 5]])
+
+
+def zipped(folder, **layers):
+    with zipfile.ZipFile(folder / "tile.zip", "w") as archive:
+        for name, heights in layers.items():
+            archive.write(write(folder / f"{name}.tif", heights), f"{name}.tif")
+    return folder / "tile.zip"
+
+
+def test_a_quality_layer_is_not_averaged_into_the_heights(tmp_path):
+    path = zipped(tmp_path, N50E009_dem=HEIGHTS * 0 + 800, N50E009_num=HEIGHTS * 0 + 12)
+    np.testing.assert_array_equal(open_dem(path), 800)
+
+
+@pytest.mark.parametrize("resolution", [None, 800])
+@pytest.mark.parametrize("other", [HEIGHTS * 0 + 12, HEIGHTS * 3, HEIGHTS + 45])
+def test_rasters_that_overlap_and_disagree_are_refused(tmp_path, other, resolution):
+    with pytest.raises(InputError, match=r"a\.tif and .*b\.tif overlap.*not tiles"):
+        open_dem(zipped(tmp_path, a=HEIGHTS, b=other), resolution)
+
+
+def test_tiles_may_overlap_where_they_agree(tmp_path):
+    with_void = HEIGHTS.copy()
+    with_void[:, 3] = -9999
+    write(tmp_path / "west.tif", with_void[:, :6])
+    write(tmp_path / "east.tif", HEIGHTS[:, 2:], west=500_200)
+    np.testing.assert_allclose(open_dem(tmp_path), HEIGHTS, rtol=1e-6)
+
+
+def test_real_terrain_agrees_with_itself_in_another_projection(data, tmp_path):
+    fine = open_dem(data / "grids/finse/ASTER_Finse.tif")
+    fine.rio.to_raster(tmp_path / "a.tif")
+    coarse = fine.rio.write_nodata(np.nan).rio.reproject(4326, resolution=0.005)
+    coarse.rio.to_raster(tmp_path / "b.tif")
+    assert float(open_dem(tmp_path).mean()) == pytest.approx(float(fine.mean()), abs=10)
+
+
+@pytest.mark.parametrize(("wests", "start"), [((179, -180), 179), ((359, 0), -1), ((-1, 0), -1)])
+def test_tiles_either_side_of_a_seam_in_longitude_are_neighbours(tmp_path, wests, start):
+    for name, west, height in zip("ba", wests, (100, 200), strict=True):
+        heights = np.full((120, 120), height, "int16")
+        write(tmp_path / f"{name}.tif", heights, west, -16, 1 / 120, 4326)
+    dem = open_dem(tmp_path)
+    np.testing.assert_allclose(dem[0], [100] * 120 + [200] * 120, rtol=1e-5)
+    np.testing.assert_allclose(dem.rio.bounds(), (start, -17, start + 2, -16), atol=1e-6)

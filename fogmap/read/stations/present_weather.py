@@ -47,7 +47,8 @@ _METAR_FLAGS = {"FG": FOG, "RA": RAIN, "DZ": RAIN, "UP": RAIN, "SN": SNOW, "SG":
 _WORDS = {FOG: "fog|туман", RAIN: "rain(?!s)|drizzle|дожд|морос", SNOW: "snow|sleet|снег|снеж"}
 _NOT_AT_THE_STATION = re.compile(
     r"\bno\b|shallow|patch|partial|vicinity|distan|recent|blowing|drifting"
-    r"|приземн|поземн|поз[её]мок|метел|клочья|обрывк|местами туман|туман местами|частичн|вблизи|окрестн|расстоян"
+    r"|приземн|поземн|поз[её]мок|метел|клочья|частичн|вблизи|окрестн|расстоян"
+    r"|обрывк|местами туман|туман местами"
 )
 
 
