@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from fogmap.model.classifiers.convert import convert
+from fogmap.model.classifiers.libraries import READERS
 from fogmap.model.classifiers.linear import Linear
 from fogmap.model.classifiers.native import Native, takes_missing
 from fogmap.model.classifiers.trees import Trees
@@ -106,3 +107,56 @@ def test_what_is_not_plain_trees_still_gets_its_own_answers(estimator, form):
     assert isinstance(converted, form)
     expected = estimator.predict_proba(pd.DataFrame(x, columns=NAMES))[:, 1]
     np.testing.assert_allclose(converted.probability(x.T)[0], expected, atol=1e-5)
+
+
+def assert_own_answers(estimator, converted, x):
+    expected = estimator.predict_proba(pd.DataFrame(x, columns=NAMES))
+    np.testing.assert_allclose(with_both_classes(converted.probability(x.T)).T, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "classes", "form"),
+    [
+        ({"missing": 0}, 2, Native),
+        ({"missing": 2}, 2, Native),
+        ({"multi_strategy": "multi_output_tree"}, 3, Native),
+        ({"multi_strategy": "multi_output_tree", "early_stopping_rounds": 2}, 3, Native),
+        ({"booster": "gblinear", "early_stopping_rounds": 2}, 2, Native),
+        ({"early_stopping_rounds": 2, "learning_rate": 1, "num_parallel_tree": 2}, 3, Trees),
+    ],
+)
+def test_unusual_xgboost_gets_its_own_answers(options, classes, form):
+    estimator = pytest.importorskip("xgboost").XGBClassifier(n_estimators=20, n_jobs=1, **options)
+    x, signal = rows(2000, 0, missing=False)
+    y = np.digitize(signal, [1, -1][: classes - 1])
+    estimator.fit(x[:1500], y[:1500], eval_set=[(x[1500:], y[1500:])], verbose=False)
+    converted = convert(estimator, 6, NAMES)
+    assert isinstance(converted, form)
+    assert_own_answers(estimator, converted, x.values)
+
+
+class TreeWithACode(DecisionTreeClassifier):
+    """Its nodes do not show that it treats one value specially."""
+
+    code = 0.0
+
+    def predict_proba(self, x):
+        return super().predict_proba(x.mask(x == self.code, 3))
+
+
+@pytest.mark.parametrize(("code", "real"), [(0, False), (-999, False), (-2, True)])
+def test_a_special_value_fails_the_trial_if_it_is_common_or_real(monkeypatch, code, real):
+    estimator = trained(TreeWithACode(max_depth=6, random_state=0))
+    estimator.code = code
+    kind = f"{TreeWithACode.__module__.partition('.')[0]}.TreeWithACode"
+    monkeypatch.setitem(READERS, kind, READERS["sklearn.DecisionTreeClassifier"])
+    x = rows(2000, 0, missing=True)[0].values
+    assert isinstance(convert(estimator, 6, NAMES, x.T if real else None), Native)
+    estimator.code = 12345
+    assert isinstance(convert(estimator, 6, NAMES, x.T), Trees)
+
+
+@pytest.mark.parametrize("name", TREES)
+def test_real_rows_with_gaps_cost_no_library_its_fast_form(name):
+    x = rows(5000, 0, missing=True)[0].values
+    assert isinstance(convert(trained(TREES[name]()), 6, NAMES, x.T), Trees)

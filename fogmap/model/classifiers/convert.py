@@ -14,37 +14,73 @@ from fogmap.model.classifiers.trees import Forest, Trees
 
 Classifier = Trees | Linear | Native
 PROBE_ROWS = 256
+REAL_ROWS = 1024
+# Values that weather takes exactly, and that a library may have been told to treat specially.
+COMMON_VALUES = (0, 1, -1, 100, 360, 999, -99, -999, 9999, -9999, 10_000, 20_000)
+ROWS_PER_COMMON_VALUE = 4
 
 
-def convert(estimator: Any, n_features: int, names: tuple[str, ...] | None = None) -> Classifier:
+def convert(
+    estimator: Any,
+    n_features: int,
+    names: tuple[str, ...] | None = None,
+    rows: np.ndarray | None = None,
+) -> Classifier:
     """Trees or coefficients if they reproduce the estimator on trial rows; else the estimator.
 
     The trial is what makes unusual settings safe: another objective or link simply fails it.
+    `rows` are real ones, of shape (feature, row), of which a sample joins the trial.
     """
     estimator = getattr(estimator, "best_estimator_", estimator)
     native = Native(estimator, names)
-    random = np.random.default_rng(0)
-    candidate: Trees | Linear | None = Linear.of(estimator)
-    if isinstance(candidate, Linear):
-        noise = random.normal(size=(n_features, PROBE_ROWS))
-        probe = (candidate.mean[:, None] + candidate.scale[:, None] * noise).astype(np.float32)
-    elif candidate := _trees(estimator, n_features):
-        choices = [
-            np.concatenate([forest.thresholds(i) for forest in candidate.forests])
-            for i in range(n_features)
-        ]
-        probe = np.array([random.choice(c if len(c) else [0], PROBE_ROWS) for c in choices], "f4")
-        probe[np.abs(probe) < 1e-30] = 0  # LightGBM's splits at zero; it reads no such value.
-        if takes_missing(estimator):
-            probe[random.random(probe.shape) < 0.02] = np.nan
-    else:
+    candidate = Linear.of(estimator) or _trees(estimator, n_features)
+    if candidate is None:
         return native
 
+    probe = _trial_rows(candidate, rows, with_missing=takes_missing(estimator))
     expected = native.probability(probe)
     if isinstance(candidate, Trees) and candidate.log_odds:
         candidate = _with_intercepts(candidate, probe, expected)
     agrees = np.allclose(candidate.probability(probe), expected, rtol=1e-3, atol=1e-5)
     return candidate if agrees else native
+
+
+def _trial_rows(
+    candidate: Trees | Linear, rows: np.ndarray | None, with_missing: bool
+) -> np.ndarray:
+    random = np.random.default_rng(0)
+    if isinstance(candidate, Linear):
+        noise = random.normal(size=(len(candidate.mean), PROBE_ROWS))
+        made_up = candidate.mean[:, None] + candidate.scale[:, None] * noise
+    else:
+        made_up = _at_thresholds(candidate, random)
+        if with_missing:
+            made_up[random.random(made_up.shape) < 0.02] = np.nan
+    trials = [made_up, _with_common_values(made_up, random)]
+    if rows is not None:
+        sample = np.asarray(rows)[:, :: 1 + rows.shape[1] // REAL_ROWS]
+        answerable = ~np.isinf(sample) if with_missing else np.isfinite(sample)
+        trials.append(sample[:, answerable.all(axis=0)])
+    return np.concatenate(trials, axis=1, dtype=np.float32)
+
+
+def _at_thresholds(trees: Trees, random: np.random.Generator) -> np.ndarray:
+    """Rows whose every value lies on a split, where "less than" and "at most" part ways."""
+    rows = np.zeros((trees.n_features, PROBE_ROWS), np.float32)
+    for feature in range(trees.n_features):
+        thresholds = np.concatenate([forest.thresholds(feature) for forest in trees.forests])
+        if len(thresholds):
+            rows[feature] = random.choice(thresholds, PROBE_ROWS)
+    rows[np.abs(rows) < 1e-30] = 0  # LightGBM's splits at zero; it reads no such value.
+    return rows
+
+
+def _with_common_values(rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Some of `rows`, with each common value in each feature in turn."""
+    features, values, _ = np.meshgrid(range(len(rows)), COMMON_VALUES, range(ROWS_PER_COMMON_VALUE))
+    changed = random.choice(rows, features.size, axis=1)
+    changed[features.ravel(), np.arange(features.size)] = values.ravel()
+    return changed
 
 
 def _trees(estimator: Any, n_features: int) -> Trees | None:

@@ -51,14 +51,17 @@ def _lightgbm(estimator: Any) -> Reading | None:
 
 
 def _xgboost(estimator: Any) -> Reading | None:
+    if estimator.missing is not None and not np.isnan(estimator.missing):
+        return None  # A number stands for missing, and takes each split's default way.
     booster = estimator.get_booster()
-    if (best := booster.attr("best_iteration")) is not None:
-        booster = booster[: int(best) + 1]
     model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"].get("model", {})
-    if "trees" not in model or any(any(tree["split_type"]) for tree in model["trees"]):
+    if "trees" not in model or not all(map(_is_plain_xgboost_tree, model["trees"])):
         return None
+    count = len(model["trees"])
+    if (best := booster.attr("best_iteration")) is not None:
+        count = model["iteration_indptr"][int(best) + 1]
     outputs: list[list[Tree]] = [[] for _ in range(max(model["tree_info"]) + 1)]
-    for output, tree in zip(model["tree_info"], model["trees"], strict=True):
+    for output, tree in zip(model["tree_info"][:count], model["trees"][:count], strict=True):
         left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
         number = np.array(tree["split_conditions"], np.float32)  # A leaf's value is kept here too.
         feature = np.where(left < 0, -1, tree["split_indices"])
@@ -67,6 +70,11 @@ def _xgboost(estimator: Any) -> Reading | None:
             Tree(feature, at_most, np.array(tree["default_left"]), left, right, number)
         )
     return Reading(outputs)
+
+
+def _is_plain_xgboost_tree(tree: dict[str, Any]) -> bool:
+    """Whether it splits on numbers only, and has one value in each leaf."""
+    return not any(tree["split_type"]) and int(tree["tree_param"]["size_leaf_vector"]) <= 1
 
 
 def _catboost(estimator: Any) -> Reading | None:
