@@ -28,14 +28,23 @@ def dump(estimator: Any) -> tuple[bytes, dict[str, str]]:
 def load(content: bytes, versions: dict[str, str]) -> Any:
     import skops.io
 
+    from fogmap.model.classifiers.indices import check_indices
+
     try:
-        return skops.io.loads(content, trusted=_trusted_types(content))
+        estimator = skops.io.loads(content, trusted=_trusted_types(content))
     except Exception as error:
         wrote = " ".join(f"{library}=={number}" for library, number in versions.items())
         raise ModelError(
             f"Its classifier does not load ({error}). It was saved with {wrote}: install those "
             "versions, or train it again."
         ) from error
+    try:
+        check_indices(estimator)
+    except (ModelError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"Its classifier is damaged ({error}). Use another copy of the file, or train it again."
+        ) from error
+    return estimator
 
 
 def _trusted_types(content: bytes) -> list[str]:
