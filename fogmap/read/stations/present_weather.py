@@ -48,7 +48,6 @@ _WORDS = {FOG: "fog|туман", RAIN: "rain(?!s)|drizzle|дожд|морос", 
 _NOT_AT_THE_STATION = re.compile(
     r"\bno\b|shallow|patch|partial|vicinity|distan|recent|blowing|drifting"
     r"|приземн|поземн|поз[её]мок|метел|клочья|частичн|вблизи|окрестн|расстоян"
-    r"|обрывк|местами туман|туман местами"
 )
 
 

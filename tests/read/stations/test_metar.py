@@ -71,7 +71,7 @@ def test_a_forecast_after_a_colour_state_is_not_observed(marker):
     assert (report.present_weather, report.tcc) == (0, 1.5 / 8)
 
 
-def test_fog_in_patches_is_no_fog_in_any_code():
+def test_fog_in_patches_is_no_fog_in_metar_and_wmo_codes():
     assert read_metar("4000 BCFG").present_weather == 0
     time = ["2020-01-01 06:00Z", "2020-01-01 07:00Z"]
     for column, patches_then_fog in (("ww", [41, 45]), ("wawa", [31, 33])):

@@ -69,8 +69,7 @@ def test_half_hourly_metar_gives_the_report_on_the_hour(data):
 
 def test_istanbul_weather_is_that_at_the_time_of_observation(data):
     weather = read_reports(data / "stations/rp5/17060*", ZONES).present_weather
-    # Four more reports are of fog in patches, three of them with a visibility over 2 km.
-    assert weather.value_counts().to_dict() == {0: 2694, 1: 5, 2: 220, 4: 2, 6: 3}
+    assert weather.value_counts().to_dict() == {0: 2690, 1: 9, 2: 220, 4: 2, 6: 3}
 
 
 def test_reports_give_the_same_stations_as_their_files(data):

@@ -20,11 +20,11 @@ _NO_CLOUD = re.compile("no clouds|облаков нет|no significant|нет с
 _LESS_THAN = re.compile("less|менее|<", re.I)
 # Weather of the past hour is worded like present weather, but without a strength or a trend.
 _PRESENT = re.compile(
-    "light|moderate|heavy|violent|with or without fog|sky|rime|hour"
-    "|слаб|умерен|сильн|с туманом или без|неб[оа]|изморо|час"
+    "light|moderate|heavy|violent|with or without fog|sky|patches|rime|hour"
+    "|слаб|умерен|сильн|с туманом или без|неб[оа]|обрывк|местами|изморо|час"
 )
 _ASIDES = re.compile("and/or snow|и/или снегом|with or without.*|с (туманом|дождем) или без.*")
-_NOT_AT_THE_STATION = re.compile("shallow|distance|patches|приземн|расстоян|обрывк|местами")
+_NOT_AT_THE_STATION = re.compile("shallow|distance|приземн|расстоян")
 
 
 def _quirks(table: Table, cells: pd.DataFrame, reports: Reports) -> Reports:
@@ -93,7 +93,7 @@ def _synoptic(text: str) -> int:
     sentence = text.lower().split(". ")[0]
     if not _PRESENT.search(sentence) or _NOT_AT_THE_STATION.search(sentence):
         return 0
-    return present_weather.from_words(_ASIDES.sub("", sentence))
+    return present_weather.from_words(_ASIDES.sub("", sentence).replace("patches", ""))
 
 
 RP5 = Format(
