@@ -122,6 +122,8 @@ def decide(series: Mapping[str, Series], accumulations: Accumulations) -> dict[s
             continue
         check_verdict(name, verdict, said[name])
         storage = settled(name) or borrowed(name) or verdict.storage
+        if storage == "running" and verdict.rules_out_running:
+            storage = None
         # Undecided values are judged as totals, whose amounts are the smaller.
         _check_unit(name, fullest[name], storage or "running")
         if storage is None and name in exhausted and _peak(fullest[name]) <= packing_noise(name):
@@ -140,7 +142,7 @@ def check_verdict(name: str, verdict: Verdict, said: Storage | None) -> None:
             "nor restart at 00 UTC. Subtract each step of a forecast from the next, and pass "
             "those hourly amounts."
         )
-    if said == "running" and verdict == Verdict("hourly", sure=True):
+    if said == "running" and verdict.rules_out_running:
         raise InputError(
             f"accumulations says that {name} is 'running', but its values do not restart at "
             "00 UTC. If they are hourly amounts, leave it out of accumulations. If they are totals "

@@ -19,6 +19,11 @@ _BY_CHANCE = 1 / 500  # a pattern that hourly amounts would show less often than
 class Verdict(NamedTuple):
     storage: Storage | None = None
     sure: bool = False
+    falls_within_day: bool = False  # as no total since 00 UTC does, whatever else it may be
+
+    @property
+    def rules_out_running(self) -> bool:
+        return self.falls_within_day or (self.sure and self.storage != "running")
 
 
 # Totals that restart at other hours than ERA5-Land's, or never: stored in neither way.
@@ -57,10 +62,13 @@ def _judge_positive(
     level = (np.abs(steps) <= noise) & substantial
     stray_falls, stray_rises = falls[~into_day].sum(), rises[~into_day].sum()
     if stray_falls > 0.01 * stray_rises:
-        if restarting := _judge_restarts(hours, falls, rises, level):
-            return restarting
+        restarting = _judge_restarts(hours, falls, rises, level)
+        if restarting == SINCE_FORECAST_START:
+            return SINCE_FORECAST_START
         sure = stray_falls > 0.2 * stray_rises and falls.any(axis=1).sum() > 1
-        return Verdict("hourly", sure=bool(sure))
+        verdict = restarting or Verdict("hourly", sure=bool(sure))
+        drops = substantial & (steps < -values[:-1] / 4)  # far more than packing can cause
+        return verdict._replace(falls_within_day=bool(drops[~into_day].any()))
 
     held = (level | rises)[~into_day].sum(axis=0)
     if not falls.any():

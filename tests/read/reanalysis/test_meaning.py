@@ -140,8 +140,9 @@ def test_totals_since_a_forecasts_start_are_refused_whatever_the_option(
             read(source, accumulations=accumulations)
 
 
-def test_one_short_forecast_is_not_taken_for_running_totals(weather):
-    ds = since_forecast_start(weather("2020-01-01 13:00", 24).tp, 12, None)
+@pytest.mark.parametrize(("hours", "cycle"), [(24, None), (48, 24), (36, 12)])
+def test_a_short_record_of_forecasts_is_not_taken_for_running_totals(weather, hours, cycle):
+    ds = since_forecast_start(weather("2020-01-01 13:00", hours).tp, 12, cycle)
     with pytest.raises(InputError, match="since the start of a forecast"):
         standardise(ds, accumulations="running")
 
