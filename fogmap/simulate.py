@@ -36,6 +36,9 @@ class Simulation:
 
     Fog forms where dew-point depression + 0.3 x wind speed + sunshine + an unseen driver falls
     under a limit. The air cools with height faster than its dew point, so hills are foggier.
+
+    `station_bias` is the spread, in kelvin, of a shift in that limit that is each station's own,
+    as a wet meadow or a dry apron gives it. The true map has no such shifts.
     """
 
     start: str = "2019-12-01"
@@ -47,6 +50,7 @@ class Simulation:
     resolution: float = 0.0125
     n_stations: int = 24
     seed: int = 0
+    station_bias: float = 0.0
 
     @cached_property
     def time(self) -> pd.DatetimeIndex:
@@ -75,7 +79,14 @@ class Simulation:
         # One from each band of height, so that they sample the terrain.
         bands = np.array_split(cells.values.argsort(), self.n_stations)
         chosen = cells[[random.choice(band) for band in bands]]
-        return self._observe(chosen.x.values, chosen.y.values, chosen.values.astype(float))
+        return self.stations_at(chosen.x.values, chosen.y.values, chosen.values)
+
+    def stations_at(
+        self, longitude: np.ndarray, latitude: np.ndarray, elevation: np.ndarray
+    ) -> xr.Dataset:
+        """Stations at places of your own choice."""
+        bias = np.random.default_rng([self.seed, 3]).normal(0, self.station_bias, len(elevation))
+        return self._observe(longitude, latitude, elevation.astype(float), bias.astype("f4"))
 
     def true_fog_days(self, dem: xr.DataArray | None = None, by: str = "season") -> xr.DataArray:
         """What a station in every cell would have counted. `dem` is a part of `self.dem`."""
@@ -223,10 +234,15 @@ class Simulation:
         return grids[0], grids[1]
 
     def _observe(
-        self, longitude: np.ndarray, latitude: np.ndarray, metres: np.ndarray
+        self,
+        longitude: np.ndarray,
+        latitude: np.ndarray,
+        metres: np.ndarray,
+        bias: np.ndarray | float = 0.0,
     ) -> xr.Dataset:
         true = self._weather(longitude, latitude, metres)
-        visibility = np.minimum(1000 * np.exp(np.clip(1.6 * true["fog_index"], -3, 5)), 30_000)
+        fog_index = true["fog_index"] - bias
+        visibility = np.minimum(1000 * np.exp(np.clip(1.6 * fog_index, -3, 5)), 30_000)
         rain = true["tp"] > 0
         values = {
             name: (true[name], UNITS[name])

@@ -84,6 +84,9 @@ class StationFiles:
     units: Annotated[
         list[str] | None, option("VARIABLE=UNIT, for a general table. Repeatable.")
     ] = None
+    encoding: Annotated[
+        str | None, option("The text encoding of station files, such as cp1252. Default: detect.")
+    ] = None
     period: Annotated[str | None, option("Read only this time, such as 2020 or 2015:2020-06.")] = (
         None
     )
@@ -98,6 +101,7 @@ class StationFiles:
             locations=self.locations,
             columns=self.columns,
             units=self.units,
+            encoding=self.encoding,
         )
 
     def paths(self) -> list[str | None]:
@@ -115,7 +119,10 @@ class StationFiles:
         if not self.stations:
             raise refuse("This command needs --stations.")
         options = without_none(
-            columns=pairs(self.columns), units=pairs(self.units), period=self.span
+            columns=pairs(self.columns),
+            units=pairs(self.units),
+            period=self.span,
+            encoding=self.encoding,
         )
         return read_stations(self.stations, self.locations, self.timezone, **options)
 

@@ -9,7 +9,6 @@ from fogmap.count.periods import local_days, scaled
 from fogmap.downscale.graph import Span
 from fogmap.downscale.local import Tile
 from fogmap.features.derive import FeatureSet
-from fogmap.model.adopt import check_tile
 from fogmap.model.applicability import Applicability
 from fogmap.model.blending import Blending, positions_of
 from fogmap.model.calibration import HOURS_FOR_A_DAY, by_day
@@ -39,7 +38,6 @@ class Tally:
         return 4 + self.members * len(self.predictor.members)
 
     def __call__(self, tile: Tile, span: Span, stations: np.ndarray | None) -> np.ndarray:
-        check_tile(tile)
         counts, means = [], []
         columns = self.applicability.columns if self.applicability else ()
         for x, complete, time in self.chosen.stretches(tile, span):

@@ -18,7 +18,9 @@ from fogmap.downscale.weights import (
     find_neighbours,
     kriging_weights,
 )
-from fogmap.read.reanalysis import NO_CLOUD_BASE
+from fogmap.read.ranges import NO_CLOUD_BASE, check_sample
+
+CELLS_CHECKED = 16
 
 
 class Series:
@@ -26,7 +28,15 @@ class Series:
 
     def __init__(self, by_hour: np.ndarray) -> None:
         self.by_hour = by_hour  # (hour, cell)
-        self._bridged: Series | None = None  # All the tiles of a block share it.
+        # All the tiles of a block share these.
+        self._bridged: Series | None = None
+        self._is_checked = False
+
+    def check_unit(self, name: str) -> None:
+        """Refuse hourly values in another unit. Every hour counts, since most are dry or dark."""
+        if not self._is_checked:
+            check_sample(name, self.by_hour[:, :: 1 + self.by_hour.shape[1] // CELLS_CHECKED])
+            self._is_checked = True
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from fogmap.errors import InputError
-from fogmap.features.quantities import ANYTHING, GIVEN, PLAUSIBLE_VARIABLES, QUANTITIES
+from fogmap.features.quantities import ANYTHING, GIVEN, QUANTITIES, plausible_range
 
 WINDOW = re.compile(r"(.+?)_(lag|ahead|change|sum|mean|(?:change|sum|mean)_next)_([1-9]\d{0,2})h")
 
@@ -50,7 +50,7 @@ class Feature:
         if self.operation not in ("value", "mean"):
             return ANYTHING
         if self.is_variable:
-            return PLAUSIBLE_VARIABLES.get(self.base, ANYTHING)
+            return plausible_range(self.base)
         return QUANTITIES[self.base].plausible
 
 

@@ -100,6 +100,8 @@ class FeatureSet:
     def stretches(self, tile: Tile, span: Span) -> Iterator[Stretch]:
         """The span less its padding. The next stretch overwrites the features of the last."""
         before, after, places = self.before, self.after, len(tile.places)
+        for name, series in tile.series.items():
+            series.check_unit(name)
         tile, unsupported = self._in_context(tile, len(span.time))
         stop, step = len(span.time) - self.padding[1], HOURS_AT_ONCE * (TILE // places)
         of_the_weather = np.flatnonzero([bool(feature.variables) for feature in self.features])

@@ -8,10 +8,16 @@ import numpy as np
 
 from fogmap.features import arithmetic, solar
 from fogmap.read.humidity import relative_humidity
+from fogmap.read.ranges import RANGES
 from fogmap.read.stations.present_weather import FOG, RAIN, SNOW
 
 ANYTHING = (-np.inf, np.inf)
-KELVIN, PASCAL, FRACTION = (170, 350), (25_000, 115_000), (0, 1)
+
+
+def plausible_range(variable: str) -> tuple[float, float]:
+    """What a dataset's own variable can be."""
+    known = RANGES.get(variable)
+    return (known.lowest, known.highest) if known else ANYTHING
 
 
 @dataclass(frozen=True)
@@ -47,20 +53,23 @@ def _counted(time: np.ndarray, unit: str, cycle: int) -> np.ndarray:
 GIVEN = {"time", "longitude", "latitude", "height", "rise"}
 
 QUANTITIES = {
-    "temperature": Quantity("K", "air temperature at 2 m", {"t2m": _same}, KELVIN),
-    "dew_point": Quantity("K", "dew point at 2 m", {"d2m": _same}, KELVIN),
+    "temperature": Quantity("K", "air temperature at 2 m", {"t2m": _same}, plausible_range("t2m")),
+    "dew_point": Quantity("K", "dew point at 2 m", {"d2m": _same}, plausible_range("d2m")),
     "dewpoint_depression": Quantity(
         "K", "temperature minus dew point", {"t2m d2m": lambda t, d: np.maximum(t - d, 0)}
     ),
     "relative_humidity": Quantity(
-        "%", "relative humidity over water", {"t2m d2m": relative_humidity}, (1.5, 110)
+        "%",
+        "relative humidity over water",
+        {"t2m d2m": relative_humidity},
+        RANGES["relative_humidity"].large,
     ),
     "skin_minus_air": Quantity("K", "skin minus air temperature", {"skt t2m": np.subtract}),
     "sensible_heat_flux": Quantity(
         "W m-2",
         "sensible heat flux, positive downward",
         {"sshf": lambda joules: joules / 3600, "ishf": _same},
-        (-1500, 1500),
+        plausible_range("ishf"),
     ),
     "rain": Quantity("mm", "precipitation in the hour", {"tp": lambda metres: metres * 1000}),
     "sunshine": Quantity(
@@ -82,10 +91,13 @@ QUANTITIES = {
         {"u10 v10": _westerly, "wind_direction": _from_the_west, "wd10": _from_the_west},
     ),
     "pressure": Quantity(
-        "Pa", "pressure at the surface, or else at sea level", {"sp": _same, "msl": _same}, PASCAL
+        "Pa",
+        "pressure at the surface, or else at sea level",
+        {"sp": _same, "msl": _same},
+        plausible_range("sp"),
     ),
-    "low_cloud_cover": Quantity("1", "low cloud cover", {"lcc": _same}, FRACTION),
-    "cloud_cover": Quantity("1", "total cloud cover", {"tcc": _same}, FRACTION),
+    "low_cloud_cover": Quantity("1", "low cloud cover", {"lcc": _same}, plausible_range("lcc")),
+    "cloud_cover": Quantity("1", "total cloud cover", {"tcc": _same}, plausible_range("tcc")),
     "cloud_base": Quantity("m", "cloud base above ground; 20000 for none", {"cbh": _same}),
     "fog_reported": Quantity("1", "fog in the present weather", {"present_weather": _flag(FOG)}),
     "rain_reported": Quantity("1", "rain in the present weather", {"present_weather": _flag(RAIN)}),
@@ -107,13 +119,4 @@ QUANTITIES = {
     ),
     "elevation": Quantity("m", "height above sea level", {"height": _same}),
     "relative_height": Quantity("m", "height above the cube's own terrain", {"rise": _same}),
-}
-
-# What a dataset's own variables can be, where a wrong unit would show.
-PLAUSIBLE_VARIABLES = {
-    **dict.fromkeys(["t2m", "d2m", "skt"], KELVIN),
-    **dict.fromkeys(["sp", "msl"], PASCAL),
-    **dict.fromkeys(["lcc", "tcc"], FRACTION),
-    "tp": (-1e-3, 0.05),
-    "relative_humidity": QUANTITIES["relative_humidity"].plausible,
 }

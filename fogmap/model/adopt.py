@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from fogmap.downscale.local import Tile
 from fogmap.downscale.sites import is_cube
 from fogmap.errors import InputError, ModelError
 from fogmap.features.derive import FeatureSet
-from fogmap.features.quantities import PLAUSIBLE_VARIABLES
 from fogmap.model.classifiers.convert import convert
 from fogmap.model.classifiers.libraries import kind_of, read_as_zero
 from fogmap.model.classifiers.native import takes_missing
@@ -17,6 +15,7 @@ from fogmap.model.classifiers.trees import Trees
 from fogmap.model.model import Model
 from fogmap.model.predictor import Member, Predictor
 from fogmap.model.targets import Target
+from fogmap.read.ranges import RANGES, check_sample
 
 
 def adopt(model: Any, weather: xr.Dataset) -> tuple[Model, FeatureSet]:
@@ -47,26 +46,11 @@ def current_features(chosen: FeatureSet) -> tuple[int, ...]:
 
 
 def check_values(weather: xr.Dataset, variables: list[str]) -> None:
-    """A unit that is absent or wrong shows in the values. Chunked ones wait for `check_tile`."""
-    for name in PLAUSIBLE_VARIABLES.keys() & variables:
-        if not weather[name].chunks:
-            _check_sample(name, weather[name].isel(time=slice(24), missing_dims="ignore").values)
-
-
-def check_tile(tile: Tile) -> None:
-    # One hour is enough, except where it may be a cloudburst or a desert noon.
-    for name in PLAUSIBLE_VARIABLES.keys() & tile.series.keys() - {"tp", "relative_humidity"}:
-        values = tile.series[name].by_hour
-        _check_sample(name, values[len(values) // 2])
-
-
-def _check_sample(name: str, sample: np.ndarray) -> None:
-    (low, high), known = PLAUSIBLE_VARIABLES[name], sample[np.isfinite(sample)]
-    if len(known) and not low - 0.01 <= known.mean() <= high + 0.01:
-        raise InputError(
-            f"{name} averages {known.mean():.4g}, but should lie from {low:g} to {high:g}. "
-            "Give it the right 'units' attribute."
-        )
+    """A unit that is absent or wrong shows in the values. Chunked ones are checked in tasks."""
+    for name in RANGES.keys() & variables:
+        if "time" in weather[name].dims and not weather[name].chunks:
+            first_days = weather[name].isel(time=slice(72)).transpose("time", ...)
+            check_sample(name, first_days.values)
 
 
 def booster_texts(estimators: dict[str, Any], lead: int) -> dict[str, str]:

@@ -14,7 +14,6 @@ from fogmap.downscale.source import HOUR
 from fogmap.errors import warn
 from fogmap.features.dataset import delayed_by
 from fogmap.features.derive import FeatureSet
-from fogmap.model.adopt import check_tile
 from fogmap.model.application import Application
 from fogmap.model.predictor import Predictor
 
@@ -56,7 +55,6 @@ def predict(
 def _predict(
     predictor: Predictor, chosen: FeatureSet, tile: Tile, span: Span, _: None
 ) -> np.ndarray:
-    check_tile(tile)
     parts = []
     for x, complete, time in chosen.stretches(tile, span):
         scores = predictor.probabilities(x, predictor.answerable(x, complete), time)

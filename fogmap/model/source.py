@@ -10,6 +10,7 @@ import xarray as xr
 from fogmap.checks.sampling import nearest_cells, values_at
 from fogmap.downscale.grid import Grid
 from fogmap.downscale.sites import is_cube
+from fogmap.read.ranges import check_sample
 from fogmap.read.reanalysis.variables import UNNAMED_SOURCE
 
 MOST_HOURS, MOST_CELLS = 400, 16
@@ -63,6 +64,7 @@ class Sample:
             if name not in cube or "time" not in cube[name].dims or np.isnan(before).all():
                 continue
             now = values_at(cube[name], rows, cells)
+            check_sample(name, now.reshape(1, -1))  # A wrong unit is the likelier cause.
             # Rain and sunshine are mostly 0 in any source.
             change = (now - before)[np.isfinite(now + before) & ((now != 0) | (before != 0))]
             if not len(change):

@@ -157,6 +157,8 @@ def gain(estimator: Any) -> np.ndarray | None:
     if kind.startswith("lightgbm"):
         total = getattr(estimator, "booster_", estimator).feature_importance("gain")
     elif kind.startswith("xgboost"):
+        if estimator.booster == "gblinear":
+            return None
         by_name = estimator.get_booster().get_score(importance_type="total_gain")
         total = np.array([by_name.get(name, 0) for name in estimator.feature_names_in_])
     elif (total := getattr(estimator, "feature_importances_", None)) is None:

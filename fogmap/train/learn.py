@@ -69,7 +69,9 @@ def learn(table: Table, recipe: Recipe) -> Learned:
         frame = pd.DataFrame(sample.T, columns=names)
         fitted = _fit(estimator, frame, label, weight if weighted else None, recipe)
         estimators[name] = getattr(fitted, "best_estimator_", fitted)
-        member = Member(name, convert(fitted, len(names), names), tuple(classes.tolist()), fill)
+        member = Member(
+            name, convert(fitted, len(names), names, sample), tuple(classes.tolist()), fill
+        )
         if not target.is_fog and not _is_balanced([estimators[name]], recipe):
             member = replace(member, sharpness=_sharpness(member, sample, label, weight))
         members.append(member)

@@ -33,6 +33,7 @@ def read_stations(
     units: Mapping[str, str] | None = None,
     period: tuple[str | None, str | None] | None = None,
     checks: bool = True,
+    encoding: str | None = None,
 ) -> xr.Dataset:
     """Hourly observations as (station, time), in UTC and fogmap's units.
 
@@ -41,11 +42,11 @@ def read_stations(
     `checks=False` keeps doubtful values; otherwise `attrs["set_aside"]` accounts for them.
     The other options are those of `read_reports`.
     """
-    listed = None if locations is None else read_locations(locations)
+    listed = None if locations is None else read_locations(locations, encoding=encoding)
     if isinstance(locations, str | os.PathLike) and not isinstance(paths, pd.DataFrame):
         # The list of stations often lies in the folder of reports.
         paths = sorted(set(expand(paths)) - set(expand(locations))) or paths
-    reports = read_reports(paths, timezone, columns=columns, units=units)
+    reports = read_reports(paths, timezone, columns=columns, units=units, encoding=encoding)
     if period is not None:
         reports = _within(reports, period)
     rows = dict(sorted(reports.groupby("station", sort=False).indices.items()))
