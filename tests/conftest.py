@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import dask
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from lightgbm import LGBMClassifier
 from threadpoolctl import threadpool_limits
 
+import fogmap
 from fogmap.simulate import Simulation
 
 settings.register_profile(
@@ -29,6 +31,25 @@ def data():
     if not os.environ.get("FOGMAP_DATA"):
         pytest.skip("FOGMAP_DATA does not name a folder of real data")
     return Path(os.environ["FOGMAP_DATA"])
+
+
+@pytest.fixture(scope="session")
+def dutch(data):
+    """The Dutch station analysis of 2018-20, with the real terrain and stations."""
+    if not os.environ.get("FOGMAP_DUTCH_CUBE"):
+        pytest.skip("FOGMAP_DUTCH_CUBE does not name the Dutch station analysis")
+    folder, years = data / "netherlands", ("2018", "2020")
+    files = [os.environ["FOGMAP_DUTCH_CUBE"], folder / "orography.nc"]
+    return SimpleNamespace(
+        cube=fogmap.open_reanalysis(files, period=years),
+        dem=fogmap.open_dem(folder / "dem.tif"),
+        obs=fogmap.read_stations(folder / "stations", folder / "stations.csv", period=years),
+    )
+
+
+@pytest.fixture(scope="session")
+def dutch_model(dutch):
+    return dutch.cube.fog.fit(dutch.obs, dem=dutch.dem)
 
 
 @pytest.fixture(scope="session")

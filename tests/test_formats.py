@@ -23,7 +23,7 @@ def test_a_model_of_format_1_still_makes_its_map_of_format_1(tmp_path):
     model = fogmap.load_model(FOLDER / "simulated_1.fogmodel")
     shutil.unpack_archive(FOLDER / "simulated_1.zarr.zip", tmp_path / "fog.zarr")
     saved, (ds, dem) = fogmap.open_maps(tmp_path / "fog.zarr"), features_cube()
-    made = ds.fog.fog_days(model, dem=dem, by="year")
+    made = ds.fog.fog_days(model, dem=dem, by="year", day_offset=saved.day_offset)
     xr.testing.assert_allclose(saved[list(made)], made, rtol=1e-4)
     assert saved.skill == model.skill.verdict and saved.fog_days.max() > 10
     assert len(model.stations) == 5 and len(model.importance) == 3 and saved.rio.crs == dem.rio.crs

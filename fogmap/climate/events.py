@@ -17,7 +17,7 @@ from fogmap.errors import InputError, warn
 from fogmap.features.solar import sun_height
 from fogmap.model.targets import FogDefinition
 
-WINDOW, LEAST_LOW = 5, 3
+EVENT_VISIBILITY, WINDOW, LEAST_LOW = 1600.0, 5, 3
 
 
 def fog_events(
@@ -30,14 +30,16 @@ def fog_events(
 ) -> pd.DataFrame:
     """A row for each event, with its type after Tardif and Rasmussen.
 
-    An event has low visibility in 3 of 5 hours, and fog in at least one. Low is under 1600 m, as
-    in their paper, or under the limit of a `definition` with a limit of its own. `onset` and `end`
-    are its first and last such hours, in UTC, and `local_hour` is the onset on the civil clock. It
-    is not `complete` if a reading is missing within it or next to it. A type whose inputs were not
+    An event has visibility under 1600 m in 3 of 5 hours, and fog in at least one. If `definition`
+    has a visibility of its own, an event is any spell under that. `onset` and `end` are its first
+    and last such hours, in UTC, and `local_hour` is the onset on the civil clock. It is not
+    `complete` if a reading is missing within it or next to it. A type whose inputs were not
     observed is "undetermined".
     """
     obs, definition, rules = as_weather(obs), definition or FogDefinition(), rules or TypeRules()
-    limit = rules.event_limit(definition)
+    # Whoever sets a limit of their own wants to know how long the visibility stays under that.
+    own_limit = definition.visibility != FogDefinition.visibility and not rules.event_visibility
+    limit = definition.visibility if own_limit else rules.event_visibility or EVENT_VISIBILITY
     if not limit >= definition.visibility:
         raise InputError(
             f"Events under {limit:g} m would miss fog of up to "
@@ -51,7 +53,9 @@ def fog_events(
     if (rare := reports_rarely(fog)).any():
         names = ", ".join(map(str, obs.station.values[rare]))
         warn(f"Not reporting hourly, and so left out of fog events: {names}.")
-    station, first, last = _spells((visibility < limit) & ~rare)
+    station, first, last = _spells((visibility < limit) & ~rare, 1 if own_limit else LEAST_LOW)
+    # Dense fog is of the type of the fog that it thickened from.
+    formed = _start_of_run(visibility < EVENT_VISIBILITY, first, station) if own_limit else first
 
     def over_spells(how: np.ufunc, values: np.ndarray, margin: int = 0) -> np.ndarray:
         flat = np.pad(values.T, ((0, 0), (1, 2)), constant_values=np.nan)
@@ -61,7 +65,7 @@ def fog_events(
     def at(name: str, shift: int) -> np.ndarray:
         if name not in hourly:
             return np.full(len(first), np.nan)
-        row = first + shift
+        row = formed + shift
         known = (row >= 0) & (row < len(time))
         return np.where(known, hourly[name][row * known, station], np.nan).astype(float)
 
@@ -91,10 +95,17 @@ def fog_types(events: pd.DataFrame) -> pd.DataFrame:
     return counts.reindex(columns=[*TYPES, UNKNOWN, UNDETERMINED], fill_value=0).reset_index()
 
 
-def _spells(low: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _start_of_run(low: np.ndarray, hour: np.ndarray, station: np.ndarray) -> np.ndarray:
+    """The first of the `low` hours (hour, station) that lead up to each of these."""
+    hours = np.arange(len(low), dtype=np.int32)[:, None]
+    last_clear = np.maximum.accumulate(np.where(low, -1, hours), axis=0)
+    return np.minimum(last_clear[hour, station] + 1, hour)
+
+
+def _spells(low: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The station, first hour and last hour of each run of `low` (hour, station)."""
     padded = np.pad(low, ((WINDOW - 1, WINDOW - 1), (0, 0)))
-    enough = sliding_window_view(padded, WINDOW, axis=0).sum(axis=-1, dtype="u1") >= LEAST_LOW
+    enough = sliding_window_view(padded, WINDOW, axis=0).sum(axis=-1, dtype="u1") >= least
     station, hour = np.nonzero((low & sliding_window_view(enough, WINDOW, axis=0).any(axis=-1)).T)
     parted = (np.diff(station) > 0) | (np.diff(hour) > WINDOW - LEAST_LOW + 1)
     starts, ends = (np.pad(parted, side, constant_values=True) for side in ((1, 0), (0, 1)))

@@ -12,12 +12,10 @@ from operator import and_
 import numpy as np
 import pandas as pd
 
-from fogmap.model.targets import FogDefinition
 from fogmap.read.stations.present_weather import RAIN, SNOW
 
 TYPES = ("precipitation", "radiation", "advection", "cloud-base lowering", "morning evaporation")
 UNKNOWN, UNDETERMINED = "unknown", "undetermined"
-EVENT_VISIBILITY = 1600.0
 CEILING_COVER = 0.55  # Five oktas make a ceiling, and four do not.
 
 # A variable's values so many hours after each onset, NaN where it was not observed.
@@ -28,17 +26,10 @@ Reading = Callable[[str, int], np.ndarray]
 class TypeRules:
     """The limits of events and of their types, in metres and metres a second."""
 
-    event_visibility: float | None = None
+    event_visibility: float | None = None  # 1600, unless fog has a limit of its own.
     wind_speed: float = 2.5
     low_ceiling: float = 1000.0
     sudden_from: float = 3000.0
-
-    def event_limit(self, definition: FogDefinition) -> float:
-        """Whoever sets a limit of their own for fog wants to know how long it stays under that."""
-        if self.event_visibility is not None:
-            return self.event_visibility
-        is_usual = definition.visibility == FogDefinition.visibility
-        return EVENT_VISIBILITY if is_usual else definition.visibility
 
     def __call__(self, at: Reading) -> pd.DataFrame:
         """`type`; and if that is undetermined, the `possible_type` and what was `not_observed`."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import xarray as xr
 
+from fogmap.checks.sampling import read_now
 from fogmap.count.periods import MONTHS_IN, Periods
 from fogmap.errors import InputError
 from fogmap.model.intervals import Intervals
@@ -90,7 +91,8 @@ def blending_note(maps: xr.Dataset) -> str | None:
 
 def _blended(maps: xr.Dataset) -> xr.DataArray:
     """1 or 0 for each period that has counts, and NaN for the rest."""
-    blended = maps.blended.reset_coords(drop=True).astype(float)
+    blended = maps.blended.reset_coords(drop=True)
+    blended = blended.copy(data=read_now(blended)).astype(float)
     if "year" not in blended.dims:
         blended = blended.expand_dims(year=maps.year)
     if blended.all() or not blended.any():

@@ -26,8 +26,8 @@ class Context:
 
     @property
     def shortest_record(self) -> int:
-        """The hours in a row that a record needs before its edges are answered."""
-        return 2 * (self.before + self.after)
+        """In so many hours in a row, each has all that it needs on one side at least."""
+        return self.before + 1 + self.after
 
     @property
     def reach(self) -> int:
@@ -39,7 +39,5 @@ class Context:
         supported = np.zeros(len(present), bool)
         hours = np.flatnonzero(present)
         for run in np.split(hours, np.flatnonzero(np.diff(hours) > self.longest_gap + 1) + 1):
-            if len(run) and run[-1] - run[0] + 1 < self.shortest_record:
-                run = run[(run >= run[0] + self.before) & (run <= run[-1] - self.after)]
-            supported[run] = True
+            supported[run] = len(run) and run[-1] - run[0] + 1 >= self.shortest_record
         return supported

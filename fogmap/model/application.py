@@ -104,8 +104,8 @@ def _check_enough_hours(weather: xr.Dataset, chosen: FeatureSet) -> None:
     present[hours - hours[0]] = True
     if not chosen.context.supports(present).any():
         raise InputError(
-            f"The model needs the weather of the {chosen.before} hours before an hour and the "
-            f"{chosen.after} after it, and no hour has them. Give it whole days in a row, and "
+            f"The model looks {chosen.before} hours back and {chosen.after} ahead, so it needs "
+            f"{chosen.context.shortest_record} hours of weather in a row. Give it whole days, and "
             "select hours from the result."
         )
 

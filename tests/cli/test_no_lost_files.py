@@ -18,7 +18,8 @@ from fogmap_cli import app
 
 STATIONS = "--stations stations.csv --locations locations.csv"
 WEATHER = "--reanalysis weather --dem dem.tif"
-MAP = f"map --model given.model {WEATHER} --by month"
+# A shorter simulation has other weather than the model's.
+MAP = f"map --model given.model {WEATHER} --by month --skip-check source"
 REGIONS = "regions --maps given.zarr --regions regions.gpkg"
 
 

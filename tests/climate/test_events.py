@@ -82,7 +82,7 @@ def test_limits_are_options(station):
     obs = station(**NIGHT, **COOLING)
     assert obs.fog.events(rules=TypeRules(wind_speed=0.5))["type"].tolist() == ["advection"]
     with pytest.raises(FogmapError, match="would miss fog"):
-        obs.fog.events(definition=FogDefinition(visibility=2000))
+        obs.fog.events(definition=FogDefinition(visibility=2000), rules=TypeRules(1600))
 
 
 def test_a_station_that_is_not_hourly_is_named(station):

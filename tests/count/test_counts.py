@@ -114,8 +114,7 @@ def test_fog_hours_add_up_and_match_the_stations(cube, model, obs):
     fog = obs.visibility.sel(time=slice("2019-11-30 16:00", "2020-11-30 15:00")) < 1000
     assert whole.sum() == pytest.approx(fog.sum().item(), rel=0.15)
     hourly = cube.fog.predict(model, at=obs).fog_probability.sel(time=fog.time)
-    in_the_morning = hourly.where(((hourly.time.dt.hour + 8) % 24).isin(range(3, 8))).values
-    expected = model.predictors[0].members[0].calibration.hourly(in_the_morning)
+    expected = hourly.where(((hourly.time.dt.hour + 9) % 24).isin(range(3, 8))).values  # In Seoul.
     np.testing.assert_allclose(
         morning.sum(["year", "season"]), np.nansum(expected, axis=0), rtol=1e-4
     )

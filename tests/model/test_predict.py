@@ -27,7 +27,7 @@ def fitted_elsewhere(estimator, week, names, change=lambda frame: frame):
     return estimator.fit(change(frame[names]), frame.dewpoint_depression + frame.t2m % 1 < 2)
 
 
-def test_building_computes_nothing(cube, model, dem, obs, no_computing):
+def test_building_leaves_the_scheduler_idle(cube, model, dem, obs, no_computing):
     lazy = cube.chunk(time=1000).assign(z=cube.z)
     with no_computing():
         hourly = lazy.fog.predict(model, dem=dem)
@@ -76,7 +76,8 @@ def test_features_are_what_the_model_sees(cube, model, dem, obs):
 
     frame = cube.fog.features(model.features, dem=dem, at=obs).to_dataframe()[list(model.features)]
     found = cube.fog.predict(model, dem=dem, at=obs).fog_probability.values.ravel()
-    expected = Booster(model_str=model.boosters["0 LGBMClassifier"]).predict(frame, num_threads=1)
+    score = Booster(model_str=model.boosters["0 lightgbm"]).predict(frame, num_threads=1)
+    expected = model.predictors[0].members[0].scaling(score)
     np.testing.assert_allclose(found[9:], expected[9:], atol=1e-5)
 
 

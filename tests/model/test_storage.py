@@ -71,7 +71,7 @@ def test_a_classifier_that_holds_code_is_not_saved_over_a_good_model(obs, saved)
     )
     with pytest.raises(fogmap.FogmapError, match="cannot be saved safely"):
         model.save(saved)
-    assert fogmap.load_model(saved).members == ("LGBMClassifier",)
+    assert fogmap.load_model(saved).members == ("lightgbm",)
 
 
 def test_a_newer_format_says_to_upgrade(saved):

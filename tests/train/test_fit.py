@@ -30,7 +30,7 @@ def test_a_model_with_no_skill_says_so(cube, obs, quick):
 
 
 def test_features_follow_the_variables(autumn, obs, quick):
-    model = autumn.drop_vars(["skt", "lcc"]).fog.fit(obs, classifier=quick)
+    model = autumn.drop_vars(["skt", "lcc"]).fog.fit(obs, classifier=quick, preset="paper")
     assert set(PAPER) - set(model.features) == {"skin_minus_air", "low_cloud_cover"}
 
 
@@ -161,15 +161,17 @@ def test_calibrating_anyones_classifier(cube, obs):
     with pytest.raises(fogmap.FogmapError, match="calibrate"):
         cube.fog.fog_days(eager, at=obs)
     model, seen = cube.fog.calibrate(eager, obs), obs.fog.fog_days().fog_days.mean().item()
-    assert model.threshold > 0.8
+    hourly = cube.fog.predict(model, at=obs)
+    assert hourly.fog_probability.mean().values == pytest.approx(fog.mean(), rel=0.03)
+    assert (hourly.is_fog == (hourly.fog_probability >= model.threshold)).all()
     for correction in ("threshold", "expected"):
         assert cube.fog.fog_days(
             model, at=obs, correction=correction
         ).fog_days.mean().values == pytest.approx(seen, rel=0.03)
 
 
-def test_calibrating_keeps_the_day_and_takes_text_labels(cube, obs, model):
-    assert cube.fog.calibrate(replace(model, day_offset=0), obs).day_offset == 0
+def test_calibrating_takes_the_stations_day_and_takes_text_labels(cube, obs, model):
+    assert cube.fog.calibrate(replace(model, day_offset=0), obs).day_offset == 8
     x = cube.fog.features(["dewpoint_depression"], at=obs).to_dataframe()[["dewpoint_depression"]]
     fog = (obs.visibility < 1000).T.values.ravel()
     counts = [

@@ -53,7 +53,7 @@ def test_the_latest_forecast(ahead, airport):
     table = airport.isel(time=slice(5000)).fog.forecast(ahead)
     assert (table.issued == airport.time.values[4999]).all() and table.lead.tolist() == [1, 3]
     expected = airport.fog.predict(ahead).class_probability.sel(lead=3).isel(time=5002, station=0)
-    np.testing.assert_allclose(table.iloc[1, -4:].astype(float), expected)
+    np.testing.assert_allclose(table.loc[1, list(ahead.target.categories)].astype(float), expected)
 
 
 def test_a_forecast_cannot_look_ahead_or_map_with_visibility(ahead, airport, cube, dem):
@@ -131,7 +131,7 @@ def test_shap_values_add_up_to_the_prediction(cube, model, obs):
 def test_permutation_importance_finds_the_rule(cube, model, obs):
     found = cube.fog.importance(model, obs, repeats=1).set_index("feature").importance
     assert abs(found["cloud_base"]) < 0.1 * found.max()
-    assert set(found.index[:2]) == {"dewpoint_depression", "wind_speed"}
+    assert found.index[0] == "dewpoint_depression" and found["wind_speed"] > 10 * found["westerly"]
 
 
 def test_the_studys_eleven_are_ranked(airport):

@@ -18,7 +18,8 @@ EVERYWHERE = geopandas.GeoDataFrame(geometry=[shapely.box(125, 34, 127, 36)], cr
 def differences(cube, model, dem, maps):
     """By name. The moister weather has more fog everywhere, so its differences have one sign."""
     moister = cube.assign(d2m=np.minimum(cube.d2m + 0.6, cube.t2m).assign_attrs(cube.d2m.attrs))
-    foggier = moister.fog.fog_days(model, dem=dem).compute()
+    with fogmap.skip_checks("source"):
+        foggier = moister.fog.fog_days(model, dem=dem).compute()
     assert (foggier.fog_days - maps.fog_days).min() >= 0
     mirrored = maps.isel(y=slice(None, None, -1)).assign_coords(y=maps.y, year=[2021])
     counts = ["fog_days", "applicable"]

@@ -38,14 +38,14 @@ def test_what_was_written_comes_back(maps, store):
 
 
 def test_hourly_results_with_uneven_chunks_can_be_written(cube, model, dem, obs, tmp_path):
-    day = cube.isel(time=slice(30))
+    day = cube.isel(time=slice(40))
     results = [
         day.fog.predict(model, dem=dem),
         day.fog.downscale(dem),
         day.fog.predict(model, at=obs),
     ]
     for number, result in enumerate(results):
-        result.chunk(time=(7, 20, 3)).fog.to_zarr(tmp_path / f"{number}.zarr")
+        result.chunk(time=(7, 30, 3)).fog.to_zarr(tmp_path / f"{number}.zarr")
         xr.testing.assert_equal(xr.open_zarr(tmp_path / f"{number}.zarr"), result)
 
 
