@@ -78,7 +78,6 @@ def expert(month, dem, names):
                 name: (matrix[cells] @ coarse[name]).T.copy() for name, matrix in matrices.items()
             }
             known |= {"time": time, "longitude": x[cells], "latitude": y[cells]}
-            known["wind_direction"] = np.degrees(np.arctan2(-known["u10"], -known["v10"])) % 360
             columns = np.empty((len(features), *known["t2m"].shape), "f4")
             for column, feature in zip(columns, features, strict=True):
                 if feature.base not in known:

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 import fogmap
 from benchmarks import rivals
 from benchmarks.common import seconds
+from fogmap.downscale import local
 from fogmap.downscale.graph import map_tiles
 from fogmap.downscale.sites import plan_sites
 from fogmap.features.catalogue import PAPER
@@ -40,6 +41,12 @@ def show(what, against, ours, theirs, unit="ns a cell-hour"):
     )
 
 
+def forget_weights():
+    """Each timed run solves its own kriging weights, as a user's one run does."""
+    for cached in (local._neighbours, local._interpolating, local._kriging):
+        cached.cache_clear()
+
+
 def grid_rows(ds, dem, model, names):
     """Features (feature, row) of two days in each season, in the order of the kernel's tiles."""
     chosen, rows = FeatureSet.named(names, ds.data_vars), []
@@ -47,7 +54,7 @@ def grid_rows(ds, dem, model, names):
     def keep(tile, span, _):
         rows.extend(
             x.reshape(len(x), -1).copy()
-            for x, _ in chosen.stretches(tile, span)
+            for x, *_ in chosen.stretches(tile, span)
             if x.shape[2] == 256
         )
         return 0
@@ -103,6 +110,7 @@ def whole_job(folder, ds, dem, model):
     booster = lightgbm.Booster(model_str=model.boosters["0 lightgbm"])
 
     def job():
+        forget_weights()
         cube = fogmap.open_reanalysis(folder / "weather", period=("2019-11-29", "2020-12-01"))
         maps = cube.fog.fog_days(model, dem=fogmap.open_dem(folder / "dem.tif"))
         maps.fog.to_zarr(folder / "fog.zarr", overwrite=True)
@@ -168,7 +176,8 @@ def anyones_lightgbm(ds, dem, names):
 def downscaling(ds, dem):
     for what, names in (("one variable", ["t2m"]), ("nine variables", list(rivals.KRIGED))):
         month, count = ds[[*names, "z"]].sel(time="2020-10").compute(), int(dem.count()) / 1e9
-        ours = seconds(lambda m=month: m.fog.downscale(dem).compute(), 3) / count / 744
+        ours = seconds(lambda m=month: (forget_weights(), m.fog.downscale(dem).compute()), 3)
+        ours /= count * 744
         theirs = sum(seconds(lambda f=month[name][5]: rivals.krige(f, dem), 2) for name in names)
         show(f"Downscaling a month, {what}", "PyKrige's C back end", ours, theirs / count)
 

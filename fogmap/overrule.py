@@ -25,7 +25,7 @@ CROSS_CHECKS = (
     "source",
     "home_clock",
 )
-CHECKS = (*RECORD_CHECKS, *CROSS_CHECKS)
+CHECKS = ("repeats", *RECORD_CHECKS, *CROSS_CHECKS)
 
 _skipped: ContextVar[frozenset[str]] = ContextVar("skipped checks", default=frozenset())
 

@@ -1,13 +1,14 @@
-"""Files that a released version wrote must open, whole, for good. Never write these two again."""
+"""Files that a released version wrote must open, whole, for good. Never write them again."""
 
 import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 import xarray as xr
 
 import fogmap
-from tests.helpers import make_cube, make_dem
+from tests.helpers import make_cube, make_dem, make_obs
 
 FOLDER = Path(__file__).parent / "formats"
 
@@ -27,3 +28,23 @@ def test_a_model_of_format_1_still_makes_its_map_of_format_1(tmp_path):
     xr.testing.assert_allclose(saved[list(made)], made, rtol=1e-4)
     assert saved.skill == model.skill.verdict and saved.fog_days.max() > 10
     assert len(model.stations) == 5 and len(model.importance) == 3 and saved.rio.crs == dem.rio.crs
+
+
+@pytest.mark.parametrize(
+    ("name", "hours_in_each_class"),
+    [("ensemble_1", [33, 15]), ("skops_1", [34, 14]), ("ordinal_1", [12, 22, 14])],
+)
+def test_other_models_of_format_1_choose_as_they_did(name, hours_in_each_class, tmp_path):
+    """The counts are those that the release which wrote the files gave, on air that dries."""
+    drying = make_obs(t2m=285.0, d2m=285 - np.arange(48) / 16, wind_speed=1.0)
+    fogmap.load_model(FOLDER / f"{name}.fogmodel").save(tmp_path / "again.model")
+    for path in (FOLDER / f"{name}.fogmodel", tmp_path / "again.model"):
+        predicted = drying.fog.predict(fogmap.load_model(path))
+        chosen = predicted.is_fog if "is_fog" in predicted else predicted.predicted_class[1]
+        assert np.bincount(chosen.to_series().dropna().astype(int)).tolist() == hours_in_each_class
+
+
+def test_classes_of_format_1_get_their_honest_names():
+    model = fogmap.load_model(FOLDER / "ordinal_1.fogmodel")
+    assert model.target.categories[1] == "500 to 1000 m" and model.leads == (1, 3)
+    assert set(model.skill.confusion.observed) == set(model.target.categories)

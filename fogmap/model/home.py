@@ -20,6 +20,7 @@ HOME_KM = 500
 # Features that go by Greenwich's clock, or by the northern calendar.
 BY_UTC, BY_CALENDAR = {"hour"}, {"month", "sun_declination"}
 MOST_HOURS_FROM_HOME, TROPICS = 1.5, 10
+HALF_A_YEAR_ON = {"DJF": "JJA", "MAM": "SON", "JJA": "DJF", "SON": "MAM"}
 
 
 def km_from_home(model: Model, places: Places) -> float:
@@ -46,7 +47,10 @@ def moved_to(model: Model, places: Places, data: xr.Dataset) -> Model:
     solar = solar_offset(here.longitude) if len(here) else None
     # The weather of the training days was not this weather.
     predictors = tuple(replace(each, trained_hours=None) for each in model.predictors)
-    return replace(model, day_offset=data.attrs.get("day_offset", solar), predictors=predictors)
+    model = replace(model, day_offset=data.attrs.get("day_offset", solar), predictors=predictors)
+    if model.seasons and _in_the_other_hemisphere(_stations(model), here):
+        model = replace(model, seasons=tuple(HALF_A_YEAR_ON[each] for each in model.seasons))
+    return model
 
 
 def check_clock_features(model: Model, chosen: FeatureSet, places: Places) -> None:
@@ -57,10 +61,9 @@ def check_clock_features(model: Model, chosen: FeatureSet, places: Places) -> No
     used = {feature.base for feature in chosen.features if not feature.variables}
     east = (stations.longitude - mean_longitude(here.longitude) + 180) % 360 - 180
     hours = np.abs(east).min() / DEGREES_AN_HOUR
-    north = np.median(here.latitude)
     if used & BY_UTC and hours > MOST_HOURS_FROM_HOME:
         problem = f"the hour in UTC, but the sun here is {hours:.0f} hours from its stations'"
-    elif used & BY_CALENDAR and (stations.latitude * np.sign(north) < -TROPICS).all():
+    elif used & BY_CALENDAR and _in_the_other_hemisphere(stations, here):
         problem = "the calendar, but its stations are in the other hemisphere"
     else:
         return
@@ -88,6 +91,12 @@ def with_positions(model: Model, chosen: FeatureSet, obs: xr.Dataset) -> xr.Data
         )
     filled = {name: ("station", column.to_numpy(float)) for name, column in positions.items()}
     return obs.drop_vars(filled, errors="ignore").assign_coords(filled)
+
+
+def _in_the_other_hemisphere(stations: Places, here: Places) -> bool:
+    if not len(stations) or not len(here):
+        return False
+    return bool((stations.latitude * np.sign(np.median(here.latitude)) < -TROPICS).all())
 
 
 def _stations(model: Model) -> Places:

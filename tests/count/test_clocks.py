@@ -63,6 +63,12 @@ def test_a_southern_autumn_has_the_fog_of_a_northern_one(home):
     assert found == pytest.approx(northern.mean().values, rel=0.04)
 
 
+def test_a_model_of_autumn_maps_the_southern_autumn(cube, obs, model):
+    counts = mirrored(cube).fog.fog_days(replace(model, seasons=("SON",)), at=mirrored(obs))
+    mapped = counts.fog_days.notnull().any(["year", "station"])
+    assert mapped.season[mapped.values].values.tolist() == ["MAM"]
+
+
 @pytest.mark.parametrize(
     ("move", "cause"),
     [(lambda data: moved_east(data, -135), "hour in UTC"), (mirrored, "other hemisphere")],
@@ -73,6 +79,21 @@ def test_the_papers_clock_features_are_refused_abroad(cube, obs, quick, move, ca
     assert {"hour", "month"} <= set(model.features)
     with pytest.raises(FogmapError, match=cause):
         move(autumn).fog.fog_days(model, at=move(obs))
+
+
+def test_a_map_may_lie_across_the_date_line(cube, obs, dem, model, maps):
+    shifted = dem.assign_coords(x=dem.x + 53.6)  # From 179.6 to 180.3.
+    across = cube.assign_coords(
+        longitude=cube.longitude + 53.6, time=cube.time - np.timedelta64(4, "h")
+    )
+    west = (obs.longitude + 53.6 + 180) % 360 - 180
+    points = obs.assign_coords(longitude=west, elevation=obs.elevation * np.nan)
+    np.testing.assert_array_equal(
+        across.fog.fog_days(model, shifted, points).elevation, obs.elevation
+    )
+    found = across.fog.fog_days(model, dem=shifted)
+    assert abs(found.day_offset) == 12
+    assert found.fog_days.mean().values == pytest.approx(maps.fog_days.mean().item(), rel=0.1)
 
 
 def test_at_home_days_begin_as_the_stations_files_say(cube, model, dem):

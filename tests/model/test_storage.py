@@ -1,6 +1,8 @@
 import json
+import shutil
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import xarray as xr
@@ -72,6 +74,39 @@ def test_a_classifier_that_holds_code_is_not_saved_over_a_good_model(obs, saved)
     with pytest.raises(fogmap.FogmapError, match="cannot be saved safely"):
         model.save(saved)
     assert fogmap.load_model(saved).members == ("lightgbm",)
+
+
+@pytest.mark.parametrize("file", ["new", "simulated_1", "ensemble_1", "skops_1"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda document: document["model"]["features"].pop(),
+        lambda document: document["model"]["features"].reverse(),
+        lambda document: document.update(model=None),
+        lambda document: document["model"].update(predictors=[]),
+        lambda document: document["model"].update(correction=7),
+        lambda document: document["model"]["predictors"][0]["members"][0].pop("calibration"),
+    ],
+)
+def test_an_edited_model_is_refused_as_damaged(saved, file, damage):
+    if file != "new":
+        shutil.copy(Path(__file__).parent.parent / f"formats/{file}.fogmodel", saved)
+
+    def change(files):
+        document = json.loads(files["model.json"])
+        damage(document)
+        files["model.json"] = json.dumps(document)
+
+    with pytest.raises(fogmap.FogmapError, match="damaged"):
+        fogmap.load_model(edited(saved, change))
+
+
+def test_a_changed_number_is_noticed(saved):
+    def change(files):
+        files["model.json"] = files["model.json"].replace(b'"day_offset": 8', b'"day_offset": 3')
+
+    with pytest.raises(fogmap.FogmapError, match="changed since it was saved"):
+        fogmap.load_model(edited(saved, change))
 
 
 def test_a_newer_format_says_to_upgrade(saved):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from fogmap.errors import InputError
+from fogmap.overrule import how_to_skip, is_on
 from fogmap.read.stations.variables import WEATHER
 
 # The least count, and share of a station's rows, that is more than a few corrected reports.
@@ -14,7 +15,7 @@ _MANY_IN_A_LONG_RECORD = (24, 0.01)
 
 def check_repeats(tables: Mapping[str, pd.DataFrame]) -> None:
     """Refuse reports, given by the name of their table, that would overwrite each other."""
-    if not tables:
+    if not tables or not is_on("repeats"):
         return
     reports = pd.concat(tables, names=["table", "row"])
     repeats = reports[reports.duplicated(["station", "time"], keep=False)]
@@ -33,7 +34,8 @@ def check_repeats(tables: Mapping[str, pd.DataFrame]) -> None:
                 f"{', '.join(example.index.unique('table'))}: {count} rows of station {station} "
                 f"repeat a time with other values, first at {time:%Y-%m-%d %H:%M} UTC. If a column "
                 "tells the stations or the times apart, name it in columns (such as --columns "
-                "station=... or minute=...). Otherwise keep one row for each station and time."
+                "station=... or minute=...). Otherwise keep one row for each station and time. "
+                + how_to_skip("repeats")
             )
 
 
