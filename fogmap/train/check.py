@@ -16,8 +16,8 @@ from fogmap.errors import TooLittleData
 from fogmap.train.coverage import station_problems
 from fogmap.train.feature_sets import RICH
 from fogmap.train.fit import LEAST_FOG_HOURS
+from fogmap.train.inputs import chosen_days, training_inputs
 from fogmap.train.recipe import Recipe
-from fogmap.train.table import chosen_days, training_inputs
 
 
 def check(

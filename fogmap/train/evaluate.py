@@ -19,9 +19,10 @@ from fogmap.train.assess import assess, combined
 from fogmap.train.fit import train
 from fogmap.train.folds import Fold, Folds, plan_folds
 from fogmap.train.groups import station_groups
+from fogmap.train.inputs import adopted_at, pick_stations
 from fogmap.train.learn import learn
 from fogmap.train.recipe import OF_OBSERVATIONS, Recipe
-from fogmap.train.table import Table, adopted_at, pick_stations, tables
+from fogmap.train.table import Table, tables
 
 
 def evaluate(

@@ -26,9 +26,10 @@ from fogmap.train.assess import assess, combined
 from fogmap.train.classifiers import gain
 from fogmap.train.corrections import calibrated, corrected, corrected_without, with_trained_hours
 from fogmap.train.folds import Fold, Folds, folds_of_weeks, plan_folds
+from fogmap.train.inputs import adopted_at
 from fogmap.train.learn import Learned, learn
 from fogmap.train.recipe import OF_OBSERVATIONS, Recipe
-from fogmap.train.table import Table, adopted_at, tables
+from fogmap.train.table import Table, tables
 
 LEAST_FOG_HOURS = 30
 

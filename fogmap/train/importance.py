@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from fogmap.train.inputs import adopted_at
 from fogmap.train.recipe import Recipe
 from fogmap.train.scores import squared_error
-from fogmap.train.table import adopted_at, tables
+from fogmap.train.table import tables
 
 MOST_ROWS = 30_000
 

@@ -3,42 +3,36 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from fogmap import progress
-from fogmap.checks import cross_check
 from fogmap.count.observed import NOT_HOURLY, in_whole_days, reports_rarely
 from fogmap.count.periods import (
-    SEASONS,
-    day_offset_of,
     hours_of,
-    local_days,
-    season_of,
-    season_year_of,
 )
 from fogmap.downscale.method import Downscaling
 from fogmap.downscale.points import as_points, same_place
 from fogmap.downscale.sites import is_cube, plan_sites
-from fogmap.downscale.source import HOUR, as_weather
+from fogmap.downscale.source import HOUR
 from fogmap.downscale.tiles import Places
 from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.features.catalogue import find
 from fogmap.features.dataset import delayed_by, feature_array
 from fogmap.features.derive import FeatureSet
-from fogmap.model.adopt import adopt, check_values
+from fogmap.model.adopt import check_values
 from fogmap.model.blending import station_positions
 from fogmap.model.calibration import by_day, daily_highest
-from fogmap.model.home import check_clock_features, moved_to, with_positions
+from fogmap.model.home import check_clock_features, with_positions
 from fogmap.model.model import Model
 from fogmap.model.predictor import Predictor
 from fogmap.model.source import Source
 from fogmap.model.targets import Target
-from fogmap.options import listed, refuse_unused
 from fogmap.train.coverage import station_problems
+from fogmap.train.inputs import chosen_days, training_inputs
 from fogmap.train.recipe import Recipe
 
 # A default feature that the stations have less often than this is left out.
@@ -123,58 +117,6 @@ class Table:
     def stations(self) -> pd.DataFrame:
         frame = self.points.drop_vars("relative_height").to_dataframe().reset_index()
         return frame.assign(hours=self.labelled.sum(axis=0), fog_hours=(self.fog == 1).sum(axis=0))
-
-
-class TrainingInputs(NamedTuple):
-    weather: xr.Dataset
-    obs: xr.Dataset
-    dem: xr.DataArray | None
-    day_offset: float
-    set_aside: tuple[str, ...]
-
-
-def training_inputs(
-    ds: xr.Dataset,
-    obs: xr.Dataset | None,
-    dem: xr.DataArray | None,
-    recipe: Recipe,
-    settings: Downscaling | None = None,
-) -> TrainingInputs:
-    """The weather, the recipe's stations and the terrain, checked against each other."""
-    weather = as_weather(ds)
-    given = getattr(ds if obs is None else obs, "attrs", {}).get("set_aside", "")
-    obs = observations(weather, obs)
-    offset = day_offset_of(obs, recipe.day_offset)
-    if not is_cube(weather):
-        neighbours = None if recipe.neighbours == Recipe.neighbours else recipe.neighbours
-        refuse_unused("The stations' own weather is not downscaled", dem=dem, neighbours=neighbours)
-    checked = cross_check(weather, dem, obs=_chosen_stations(obs, recipe), settings=settings)
-    assert checked.obs is not None
-    # The reader's findings stay with the observations. Those made since belong with the model.
-    found = obs.attrs.get("set_aside", "").removeprefix(given).splitlines()
-    notes = (*(f"Set aside at {line}." for line in found if line), *checked.notes)
-    return TrainingInputs(weather, checked.obs, checked.dem, offset, notes)
-
-
-def observations(weather: xr.Dataset, obs: xr.Dataset | None) -> xr.Dataset:
-    """The stations to learn from: `obs`, or else those whose weather it is."""
-    if obs is None and is_cube(weather):
-        raise InputError(
-            "A cube needs observations to learn from: pass the result of read_stations."
-        )
-    if obs is not None and "station" not in getattr(obs, "coords", ()):
-        raise InputError("Expected station observations, as read_stations gives them.")
-    return weather if obs is None else as_weather(obs)
-
-
-def adopted_at(model: Any, ds: xr.Dataset, obs: xr.Dataset | None) -> tuple[Model, FeatureSet]:
-    """A trained model as it applies at these stations, and its features."""
-    weather = as_weather(ds)
-    model, chosen = adopt(model, weather)
-    obs = weather if obs is None else obs
-    if "station" not in getattr(obs, "coords", ()):
-        return model, chosen  # `observations` says what is wrong.
-    return moved_to(model, Places.of(as_points(obs, None)), obs), chosen
 
 
 def tables(
@@ -266,40 +208,6 @@ def tables(
             sites.settings,
             (*set_aside, *notes),
         )
-
-
-def pick_stations(ids: np.ndarray, names: object) -> np.ndarray:
-    wanted = list(map(str, listed(names)))
-    if unknown := sorted(set(wanted) - set(ids.astype(str))):
-        raise InputError(f"There is no usable station {', '.join(unknown)}.")
-    return np.isin(ids.astype(str), wanted)
-
-
-def _chosen_stations(obs: xr.Dataset, recipe: Recipe) -> xr.Dataset:
-    if recipe.stations is None:
-        return obs
-    return obs.isel(station=pick_stations(obs.station.values, recipe.stations))
-
-
-def chosen_days(
-    weather: xr.Dataset, obs: xr.Dataset, offset: float, recipe: Recipe
-) -> tuple[np.ndarray, np.ndarray]:
-    """The run of days to work on, and which of them are in the chosen years and seasons."""
-    covered = [local_days(data.time.values, offset) for data in (weather, obs)]
-    days = np.intersect1d(covered[0], covered[1])
-    wanted = np.ones(len(days), bool)
-    if recipe.years is not None:
-        wanted &= np.isin(season_year_of(days), listed(recipe.years))
-    if recipe.seasons is not None:
-        wanted &= np.isin(np.array(SEASONS)[season_of(days)], listed(recipe.seasons))
-    if not wanted.any():
-        spans = [f"{each[0]} to {each[-1]}" for each in covered]
-        raise TooLittleData(
-            f"The weather runs from {spans[0]} and the observations from {spans[1]}. They have no "
-            f"day in common{' in the chosen years and seasons' if len(days) else ''}."
-        )
-    run = slice(wanted.argmax(), len(days) - wanted[::-1].argmax())
-    return days[run], wanted[run]
 
 
 def _available(chosen: FeatureSet, share: np.ndarray, automatic: bool, fixed: bool) -> list[int]:
