@@ -103,7 +103,7 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
         _check_enough_fog(table)
     # A model of half a short record would be too unlike the model of all of it to correct that.
     folds = plan_folds(table, test_share=recipe.test_share, short_record_blocks=4)
-    # fogmap's own trees are held back so firmly that a fold's score like the whole record's.
+    # fogmap's own trees are held back so firmly that they need none of the steps for overfitting.
     may_overfit = table.target.is_fog and not recipe.learns_from_mist
     nearly_whole = folds_of_weeks(table) if may_overfit else []
 

@@ -9,11 +9,9 @@ from sklearn.ensemble import RandomForestClassifier
 import fogmap
 
 AUTUMNS = {"seasons": "SON", "years": [2018, 2019]}
-# The paper's forest, with fewer trees to save time. It overfits as much.
-FOREST = RandomForestClassifier(20, max_depth=10)
 
 
-@pytest.mark.parametrize("classifier", ["lightgbm", FOREST])
+@pytest.mark.parametrize("classifier", ["lightgbm", "random_forest"])
 def test_the_papers_threshold_reproduces_the_dutch_fog_days(dutch, classifier):
     cube, recipe = dutch.cube, {"preset": "paper", "classifier": classifier, **AUTUMNS}
     model = cube.fog.fit(dutch.obs, dem=dutch.dem, **recipe)
@@ -41,7 +39,10 @@ def test_a_classifier_that_learns_by_heart_counts_right_in_old_and_new_years(cor
 def test_the_grid_and_the_hours_agree_across_the_end_of_training(cube, obs, dem):
     autumn = cube.sel(time=slice("2020-08-27", None))
     model = autumn.fog.fit(
-        obs.sel(time=slice("2020-10-14")), dem=dem, preset="paper", classifier=FOREST
+        obs.sel(time=slice("2020-10-14")),
+        dem=dem,
+        preset="paper",
+        classifier=RandomForestClassifier(20, max_depth=10),
     )
     hourly = autumn.fog.predict(model, dem=dem).is_fog
     local = hourly.assign_coords(time=hourly.time + np.timedelta64(8, "h")).sel(time="2020-10")
