@@ -17,6 +17,7 @@ RECORD_CHECKS = (
 )
 # These hold one input against another.
 CROSS_CHECKS = (
+    "cube_clock",
     "station_clocks",
     "station_heights",
     "terrain_heights",

@@ -50,6 +50,9 @@ def check(inputs: Inputs, training: Training) -> None:
 def stations(
     files: StationFiles,
     out: Annotated[Path | None, option("A folder for the tables, as CSV.")] = None,
+    clock: Annotated[
+        str | None, option("The zone of the hours of the day. Default: the stations' own.")
+    ] = None,
     report: Report = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -59,7 +62,7 @@ def stations(
     results = Results(files.paths(), overwrite, table_folder=out, report=report)
     results.check(SUMMARY_TABLES)
     obs = files.obs()
-    tables = summary(obs)
+    tables = summary(obs, timezone=clock)
     typer.echo(next(iter(tables.values())).to_string(index=False, float_format="%.1f", max_rows=60))
     results.save_tables(tables)
-    results.save_report(obs=obs)
+    results.save_report(obs=obs, timezone=clock)

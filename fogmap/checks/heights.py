@@ -8,8 +8,9 @@ from fogmap.downscale.terrain import CoarseTerrain
 from fogmap.errors import InputError
 from fogmap.ground import KM_PER_DEGREE
 from fogmap.overrule import how_to_skip
+from fogmap.read.ranges import RANGES
+from fogmap.read.units import FOOT
 
-FOOT = 0.3048
 # A cube's terrain is too smooth for a few stations to tell against it.
 LEAST_ON_A_DEM, LEAST_ON_A_CUBE = 2, 5
 TELLING_METRES = 25
@@ -55,34 +56,32 @@ def check_as_a_whole(
     raise InputError(f"{problem} {remedy} {how_to_skip('station_heights')}")
 
 
-def misplaced_stations(
-    points: xr.Dataset, dem: xr.DataArray | None
-) -> tuple[xr.DataArray, list[str]]:
-    """The stations whose height or position must be wrong, and a note that names them."""
-    if dem is None:
-        return xr.DataArray(False), []
-    height = points.elevation.values
-    lowest, highest = _ground_around(dem, points)
-    relief = highest - lowest
-    allowance = np.where(highest > 0, FLATTENING_METRES + relief, ISLET_METRES)
-    misplaced = (height > highest + allowance) | (height < lowest - allowance)
-    # A placeholder of 0 is no gorge.
-    misplaced |= (height == 0) & (lowest > FLATTENING_METRES)
-    if not misplaced.any():
-        return xr.DataArray(False), []
+def misplaced_stations(points: xr.Dataset, dem: xr.DataArray | None) -> tuple[xr.DataArray, str]:
+    """The stations whose height or position must be wrong, and a list of them in words."""
+    height, possible = points.elevation.values, RANGES["elevation"]
+    misplaced = (height < possible.lowest) | (height > possible.highest)
+    lowest = highest = np.full(len(height), np.nan)
+    if dem is not None:
+        lowest, highest = _ground_around(dem, points)
+        allowance = np.where(highest > 0, FLATTENING_METRES + highest - lowest, ISLET_METRES)
+        misplaced |= (height > highest + allowance) | (height < lowest - allowance)
+        # A placeholder of 0 is no gorge.
+        misplaced |= (height == 0) & (lowest > FLATTENING_METRES)
 
-    listed = ", ".join(
-        f"{points.station.values[i]} ({height[i]:.0f} m, on ground of {lowest[i]:.0f} to "
-        f"{highest[i]:.0f} m)"
-        for i in np.flatnonzero(misplaced)
-    )
-    if misplaced.sum() > np.isfinite(height + relief).sum() / 2:
+    def described(i: int) -> str:
+        ground = f", on ground of {lowest[i]:.0f} to {highest[i]:.0f} m"
+        if np.isnan(lowest[i]):
+            ground = ""
+        return f"{points.station.values[i]} ({height[i]:.0f} m{ground})"
+
+    listed = ", ".join(map(described, np.flatnonzero(misplaced).tolist()))
+    judged = np.isfinite(height if dem is None else height + lowest)
+    if misplaced.sum() > max(judged.sum() / 2, 1):
         raise InputError(
             f"Most of the stations' heights contradict the terrain: {listed}. Check their unit and "
             f"positions, and the terrain's. {how_to_skip('station_heights')}"
         )
-    note = f"Set aside, as the height contradicts the terrain: {listed} (check 'station_heights')."
-    return xr.DataArray(misplaced, dims="station"), [note]
+    return xr.DataArray(misplaced, dims="station"), listed
 
 
 def _agree_only_after(factor: float, scaled: np.ndarray, other: np.ndarray) -> bool:

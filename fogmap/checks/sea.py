@@ -9,41 +9,57 @@ from fogmap.downscale.grid import Grid
 from fogmap.downscale.terrain import dem_sample
 
 SAMPLES = 2_000_000
-DEEPER_THAN_A_POLDER = -8.0
+HIGHEST_SEA, DEEPER_THAN_A_POLDER = 1.0, -8.0
 EIGHT_WAYS = np.ones((3, 3), bool)
 
 
-def without_sea(dem: xr.DataArray, cube: xr.Dataset) -> xr.DataArray:
-    """The DEM with NaN for the sea, if it has any sea that is not NaN already.
+def without_sea(dem: xr.DataArray, cube: xr.Dataset) -> tuple[xr.DataArray, list[str]]:
+    """The DEM with NaN for any sea that is not NaN already, and a note if there was some.
 
-    Sea is what lies at or below 0 in cells that the cube has no land in. It reaches on into the
-    next cells, for as long as it stays exactly 0 or deep. Polders behind a dyke are neither.
+    Sea is what lies level or deep in cells that the cube has no land in. It reaches on into the
+    next cells for as long as it stays so.
     """
     heights = dem.values
-    low = heights <= 0
+    low = heights <= HIGHEST_SEA
     if not low.any() or low.all():
-        return dem
+        return dem, []
     sea_cells = ~land_mask(cube)
     if not sea_cells.any() or sea_cells.all():
-        return dem
+        return dem, []
+    at_sea, by_the_coast = _under(
+        dem, cube, sea_cells, ndimage.binary_dilation(sea_cells, EIGHT_WAYS)
+    )
+    if (at_sea & low).sum() <= (at_sea & np.isnan(heights)).sum():
+        return dem, []  # This DEM marks its sea as NoData, so what lies low in it is land.
 
+    values, counts = np.unique(heights[at_sea & low], return_counts=True)
+    if counts.max() > counts.sum() / 2:
+        like_sea = _level_water(heights, values[counts.argmax()], on_land=~at_sea)
+    else:  # It holds depths, which are slight near the shore.
+        deep = heights < DEEPER_THAN_A_POLDER
+        like_sea = ndimage.binary_dilation(deep, EIGHT_WAYS, iterations=2, mask=heights <= 0)
+        like_sea |= at_sea & (heights <= 0)
+    sea = ndimage.binary_propagation(at_sea & like_sea, EIGHT_WAYS, by_the_coast & like_sea)
+    if not sea.any():
+        return dem, []
+    return dem.where(~sea), [f"Left out as sea: {sea.sum():,} cells of the DEM (check 'sea')."]
+
+
+def _level_water(heights: np.ndarray, level: float, on_land: np.ndarray) -> np.ndarray:
+    """Where the DEM has the sea's one height, less the polders that happen to have it too."""
+    at_that_level = heights == level
+    # In whole metres, land that lies a metre either side of sea level also lies right at it.
+    has_polders = ((np.abs(heights - level) == 1) & on_land).sum() > 0.005 * on_land.sum()
+    if not has_polders:
+        return at_that_level
+    return ndimage.binary_opening(at_that_level, EIGHT_WAYS, border_value=1) & at_that_level
+
+
+def _under(dem: xr.DataArray, cube: xr.Dataset, *masks: np.ndarray) -> list[np.ndarray]:
+    """Masks of the cube's cells, as masks of the DEM's."""
     grid = Grid.of(cube)
     longitude, latitude, stride = dem_sample(dem, SAMPLES)
     cells, inside = grid.nearest(longitude, latitude), grid.covers(longitude, latitude)
-
-    def under(mask: np.ndarray) -> np.ndarray:
-        """From the cube's cells to the DEM's."""
-        coarse = mask[cells] & inside
-        return coarse.repeat(stride, 0).repeat(stride, 1)[: dem.shape[0], : dem.shape[1]]
-
-    at_sea = under(sea_cells)
-    if (at_sea & low).sum() <= (at_sea & np.isnan(heights)).sum():
-        return dem  # This DEM marks its sea as NoData, so what lies low in it is land.
-    by_the_coast = under(ndimage.binary_dilation(sea_cells, EIGHT_WAYS))
-    like_sea = (heights == 0) | (heights < DEEPER_THAN_A_POLDER)
-    holds_depths = (heights[at_sea & low] < 0).mean() > 0.5
-    if holds_depths:  # They are slight near the shore.
-        like_sea |= ndimage.binary_dilation(like_sea, EIGHT_WAYS, iterations=2, mask=low)
-        like_sea |= at_sea & low
-    sea = ndimage.binary_propagation(at_sea & like_sea, EIGHT_WAYS, by_the_coast & like_sea)
-    return dem.where(~sea)
+    rows, columns = dem.shape
+    sampled = (mask[cells] & inside for mask in masks)
+    return [each.repeat(stride, 0).repeat(stride, 1)[:rows, :columns] for each in sampled]

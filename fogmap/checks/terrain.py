@@ -7,7 +7,7 @@ import xarray as xr
 from scipy import ndimage
 
 from fogmap.downscale.grid import Grid
-from fogmap.downscale.terrain import CoarseTerrain, DemInCells
+from fogmap.downscale.terrain import CoarseTerrain, DemInCells, dem_sample
 from fogmap.errors import InputError
 from fogmap.overrule import how_to_skip
 
@@ -16,6 +16,7 @@ SAMPLES = 40_000
 # some height between cells, but never doubles or halves it.
 LEAST_CELLS, WHOLE = 3, 0.7
 FACTOR, TELLING_METRES, ANY_DIFFERENCE_METRES = 2.2, 25, 600
+LEAST_COVER, MOST_OF_THE_GROUND = 0.5, 0.8  # Of a cell, and of the DEM.
 # A smaller DEM may be a lone mountain, so only its foot is held against the cube's highest cell.
 FOOT_QUANTILE, SMALL_DEM_MARGIN_METRES = 0.05, 150
 
@@ -35,6 +36,10 @@ def check_heights(dem: xr.DataArray, reference: CoarseTerrain) -> None:
 
     # A cell of nothing but 0 is filled, not surveyed.
     whole = touched & (cells.covered >= WHOLE) & (cells.total != 0)
+    if cells.covered.sum() >= LEAST_COVER and _is_high_throughout(dem, reference):
+        raise _contradiction(
+            np.nanmean(dem.values), np.average(coarse[touched], weights=cells.land[touched])
+        )
     if whole.sum() < LEAST_CELLS:
         foot, highest = np.nanquantile(dem.values, FOOT_QUANTILE), coarse[touched].max()
         if foot > FACTOR * highest + SMALL_DEM_MARGIN_METRES:
@@ -47,6 +52,15 @@ def check_heights(dem: xr.DataArray, reference: CoarseTerrain) -> None:
     of_land, with_sea = (cells.total[whole] / count[whole] for count in (cells.land, cells.pixels))
     if _far_above(with_sea, coarse[whole]) or _far_above(coarse[whole], of_land):
         raise _contradiction(of_land.mean(), coarse[whole].mean())
+
+
+def _is_high_throughout(dem: xr.DataArray, reference: CoarseTerrain) -> bool:
+    """Real ground as wide as a cell has valleys, which lie no higher than the cube's terrain."""
+    longitude, latitude, stride = dem_sample(dem, SAMPLES)
+    inside = reference.grid.covers(longitude, latitude)
+    fine = np.nan_to_num(dem.values[::stride, ::stride][inside])
+    coarse = reference.at(longitude[inside], latitude[inside])
+    return bool((fine > FACTOR * np.abs(coarse) + TELLING_METRES).mean() > MOST_OF_THE_GROUND)
 
 
 def _far_above(higher: np.ndarray, lower: np.ndarray) -> bool:

@@ -14,8 +14,8 @@ from fogmap.count.periods import day_offset_of, hours_of, local_days
 from fogmap.downscale.points import as_points
 from fogmap.downscale.source import as_weather
 from fogmap.errors import InputError, warn
-from fogmap.features.solar import sun_height
 from fogmap.model.targets import FogDefinition
+from fogmap.solar import sun_height
 
 EVENT_VISIBILITY, WINDOW, LEAST_LOW = 1600.0, 5, 3
 

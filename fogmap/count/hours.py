@@ -14,6 +14,7 @@ from fogmap.model.calibration import HOURS_FOR_A_DAY, by_day
 from fogmap.options import listed
 from fogmap.read.stations.times import parse_zone
 
+LEAST_SHARE_OF_HOURS = 0.75
 Zone = str | float | tzinfo
 
 
@@ -56,5 +57,5 @@ def daily_fog_hours(fog: np.ndarray, wanted: np.ndarray, known: np.ndarray) -> n
     hours_wanted, hours_counted = by_day(wanted).sum(axis=1)[:, None], counted.sum(axis=1)
     whole = by_day(known).sum(axis=1) >= HOURS_FOR_A_DAY
     # The day on which clocks skip the one hour wanted has none of it, and that is no gap.
-    whole &= (hours_counted > 0) | (hours_wanted == 0)
+    whole &= hours_counted >= LEAST_SHARE_OF_HOURS * hours_wanted
     return np.where(whole, total * hours_wanted / np.maximum(hours_counted, 1), np.nan)

@@ -71,6 +71,7 @@ def fog_hours(
     correction: str | None = None,
     min_coverage: float = MIN_COVERAGE,
     definition: FogDefinition | None = None,
+    day_offset: float | None = None,
 ) -> xr.Dataset:
     """Expected hours of fog in each period, within `hours` if given: `range(6, 10)`.
 
@@ -82,7 +83,13 @@ def fog_hours(
     if model is None and "station" in ds.coords:
         refuse_unused(WITHOUT_A_MODEL, dem=dem, at=at, correction=correction)
         return observed.observed_fog_hours(
-            ds, by, hours, timezone=timezone, definition=definition, min_coverage=min_coverage
+            ds,
+            by,
+            hours,
+            timezone=timezone,
+            day_offset=day_offset,
+            definition=definition,
+            min_coverage=min_coverage,
         )
     refuse_unused(WITH_A_MODEL, definition=definition)
     count = Count.plan(
@@ -95,5 +102,6 @@ def fog_hours(
         min_coverage=min_coverage,
         hours=range(24) if hours is None else hours,
         timezone=timezone,
+        day_offset=day_offset,
     )
     return count.labelled(count.values())

@@ -18,7 +18,7 @@ from fogmap.model.targets import FogDefinition
 NOT_HOURLY = f"Reporting under {HOURS_FOR_A_DAY} hours a day, and so left out of fog-day counts"
 NO_HOURLY_STATION = (
     f"No station reports at least {HOURS_FOR_A_DAY} hours a day. Rarer reports miss short fogs, "
-    "so fog days cannot be counted from them; a model can still map fog_hours."
+    "so fog cannot be counted from them. They can train a model, and that can map fog_hours."
 )
 
 
@@ -41,12 +41,13 @@ def observed_fog_hours(
     hours: Iterable[int] | None = None,
     *,
     timezone: Zone | None = None,
+    day_offset: float | None = None,
     definition: FogDefinition | None = None,
     min_coverage: float = MIN_COVERAGE,
 ) -> xr.Dataset:
     """Observed `fog_hours` within these hours of the civil clock, laid out like the fog days."""
     obs = as_weather(obs)
-    offset = day_offset_of(obs)
+    offset = day_offset_of(obs, day_offset)
     zone = civil_zone(timezone, Places.of(as_points(obs, None)), offset)
     return _counted(obs, by, definition, offset, ClockHours.of(hours, zone), min_coverage)
 

@@ -40,7 +40,7 @@ class Tally:
     def __call__(self, tile: Tile, span: Span, stations: np.ndarray | None) -> np.ndarray:
         counts, means = [], []
         columns = self.applicability.columns if self.applicability else ()
-        for x, complete, time in self.chosen.stretches(tile, span):
+        for x, complete, time, bridged in self.chosen.stretches(tile, span, fill_gaps=True):
             answerable = self.predictor.answerable(x, complete)
             means.append(daily_means(x, columns))
             # Uncorrected counts take the classifier's scores just as they come.
@@ -49,6 +49,9 @@ class Tally:
                 counts.append(self.predictor.fog_days_from(x, answerable, self.correction, stamps))
             else:
                 counts.append(self._fog_hours(x, answerable, self.hours.include(time), stamps))
+            if bridged.any():  # Bridged hours count for fog, but not toward the hours a day needs.
+                real_hours = by_day(answerable & ~bridged[:, None]).sum(axis=1)
+                counts[-1][:, real_hours < HOURS_FOR_A_DAY] = np.nan
         daily = np.concatenate(counts, axis=1)
         days = daily.shape[1]
         coverage = np.isfinite(daily[0]).sum(axis=0) / days

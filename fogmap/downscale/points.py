@@ -64,11 +64,12 @@ def _from_geometry(frame: Any) -> xr.Dataset:
 
 
 def _ids(columns: dict[str, pd.Series], index: pd.Index) -> np.ndarray:
-    """From the first column that tells every point from the others."""
-    for name in ("station", "name", "id"):
-        if name in columns and columns[name].is_unique and not columns[name].hasnans:
-            return columns[name].to_numpy().astype(str)
-    return np.asarray(columns.get("station", index)).astype(str)
+    """A point with a blank goes by its row, and one whose name is taken gets a number."""
+    rows = pd.Series(index.astype(str), index)
+    column = next((columns[name] for name in ("station", "name", "id") if name in columns), rows)
+    ids = pd.Series(np.where(column.isna(), rows, column.astype(str)))
+    earlier = ids.groupby(ids).cumcount()
+    return ids.where(earlier == 0, ids + " (" + (earlier + 1).astype(str) + ")").to_numpy(str)
 
 
 def heights_at(dem: xr.DataArray, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:

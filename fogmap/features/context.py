@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# A cube's weather is drawn straight across a gap this short. The gap itself stays unanswered.
+# A cube's weather is drawn straight across a gap this short. Only counts use the gap itself.
 LONGEST_BRIDGE = 3
 # Stations that report every sixth hour still have one unbroken record.
 LONGEST_PAUSE_AT_STATIONS = 5
@@ -35,9 +35,15 @@ class Context:
         return self.shortest_record + self.longest_gap
 
     def supports(self, present: np.ndarray) -> np.ndarray:
-        """For consecutive hours that have weather or not, those that can be answered."""
+        """For consecutive hours that have weather or not, those in a record that is long enough."""
         supported = np.zeros(len(present), bool)
         hours = np.flatnonzero(present)
         for run in np.split(hours, np.flatnonzero(np.diff(hours) > self.longest_gap + 1) + 1):
-            supported[run] = len(run) and run[-1] - run[0] + 1 >= self.shortest_record
+            if len(run) and run[-1] - run[0] + 1 >= self.shortest_record:
+                supported[run[0] : run[-1] + 1] = True
         return supported
+
+    def supports_stamps(self, time: np.ndarray) -> np.ndarray:
+        """The same, for each of the hours that have weather."""
+        hours = (time - time[0]).astype("m8[h]").astype(int)
+        return self.supports(np.bincount(hours) > 0)[hours]

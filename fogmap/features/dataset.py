@@ -36,8 +36,8 @@ def features(
     """
     weather = as_weather(ds)
     chosen = FeatureSet.named(listed(names), weather.data_vars)
-    dem = cross_check(weather, dem, at=at, settings=downscaling).dem
-    sites = plan_sites(weather, chosen.variables, dem, at, downscaling)
+    checked = cross_check(weather, dem, at=at, settings=downscaling)
+    sites = plan_sites(weather, chosen.variables, checked.dem, checked.at, downscaling)
     values = feature_array(sites, chosen, weather.time.values)
     layers = {f.name: (values[i], _attributes(f, weather)) for i, f in enumerate(chosen.features)}
     return sites.dataset(layers, time=weather.time.values)
@@ -61,7 +61,9 @@ def delayed_by(sites: Sites, lead: int) -> Sites:
 
 
 def _features(chosen: FeatureSet, tile: Tile, span: Span, _: None) -> np.ndarray:
-    parts = [np.concatenate([x, complete[None]]) for x, complete, _ in chosen.stretches(tile, span)]
+    parts = [
+        np.concatenate([x, complete[None]]) for x, complete, *_ in chosen.stretches(tile, span)
+    ]
     return chosen.at_rows(parts, span)
 
 

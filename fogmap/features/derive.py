@@ -18,6 +18,7 @@ from fogmap.features.quantities import QUANTITIES
 
 # Whole days, and few enough that a tile's features stay in the processor's cache.
 HOURS_AT_ONCE = 240
+RECENT_HOURS = 6
 NOT_AVERAGED = {*ANGLES, "cbh"}
 
 
@@ -27,6 +28,7 @@ class Stretch(NamedTuple):
     x: np.ndarray  # (feature, hour, place)
     complete: np.ndarray  # (hour, place): whether every variable is present.
     time: np.ndarray
+    bridged: np.ndarray  # The hours whose weather was drawn across a gap.
 
 
 @dataclass(frozen=True)
@@ -69,15 +71,17 @@ class FeatureSet:
     def for_a_model(self, *, on_cube: bool, forecasts: bool) -> Self:
         """The same features, for hours that have enough weather around them."""
         windows = [feature for feature in self.features if feature.needs_other_hours]
-        # A station's forecast rests on its last report, and is trained on real gaps before it.
-        if not windows or (forecasts and not on_cube):
+        if not windows:
             return self
-        return replace(self, context=Context(self.before, self.after, on_cube))
+        # A station's forecast rests on its last few reports, so it resumes soon after an outage.
+        before = min(self.before, RECENT_HOURS) if forecasts and not on_cube else self.before
+        return replace(self, context=Context(before, self.after, on_cube))
 
     @property
     def padding(self) -> tuple[int, int]:
         """The hours that a span holds before and after those that it answers for."""
-        return (self.context.reach,) * 2 if self.context else (self.before, self.after)
+        reach = self.context.reach if self.context else 0
+        return max(reach, self.before), max(reach, self.after)
 
     def padded(self, first: np.datetime64, hours: int) -> np.ndarray:
         """So many hours from `first`, and those either side that the features need."""
@@ -97,12 +101,16 @@ class FeatureSet:
             spans.append(Span(padded, rows + self.padding[0]))
         return spans
 
-    def stretches(self, tile: Tile, span: Span) -> Iterator[Stretch]:
-        """The span less its padding. The next stretch overwrites the features of the last."""
+    def stretches(self, tile: Tile, span: Span, *, fill_gaps: bool = False) -> Iterator[Stretch]:
+        """The span less its padding. The next stretch overwrites the features of the last.
+
+        The hours of a bridged gap are left blank, unless a sum over hours asks to `fill_gaps`.
+        """
         before, after, places = self.before, self.after, len(tile.places)
         for name, series in tile.series.items():
             series.check_unit(name)
-        tile, unsupported = self._in_context(tile, len(span.time))
+        tile, supported, bridged = self._in_context(tile, len(span.time))
+        unsupported = ~supported if fill_gaps else ~supported | bridged
         stop, step = len(span.time) - self.padding[1], HOURS_AT_ONCE * (TILE // places)
         of_the_weather = np.flatnonzero([bool(feature.variables) for feature in self.features])
         memory = np.empty(len(self.features) * min(step, stop) * places, np.float32)
@@ -119,7 +127,9 @@ class FeatureSet:
                 complete &= np.isfinite(values[before : before + hours])
             blank = np.flatnonzero(unsupported[start : start + hours])
             x[np.ix_(of_the_weather, blank)], complete[blank] = np.nan, False
-            yield Stretch(x, complete, span.time[start : start + hours])
+            yield Stretch(
+                x, complete, span.time[start : start + hours], bridged[start : start + hours]
+            )
 
     def at_rows(self, stretches: list[np.ndarray], span: Span) -> np.ndarray:
         """Join results (layer, hour, place) for the stretches, less the hours in gaps."""
@@ -128,13 +138,14 @@ class FeatureSet:
             return joined
         return joined[:, span.rows - self.padding[0]]
 
-    def _in_context(self, tile: Tile, hours: int) -> tuple[Tile, np.ndarray]:
-        """The tile with its short gaps bridged, and which hours are not to be answered."""
+    def _in_context(self, tile: Tile, hours: int) -> tuple[Tile, np.ndarray, np.ndarray]:
+        """The tile with its short gaps bridged, the hours that can be answered, and those gaps."""
+        no_hours = np.zeros(hours, bool)
         if self.context is None:
-            return tile, np.zeros(hours, bool)
+            return tile, ~no_hours, no_hours
         has_data = [series.has_data for series in tile.series.values()]
         if not self.context.on_cube:
-            return tile, ~self.context.supports(np.any(has_data, axis=0))
+            return tile, self.context.supports(np.any(has_data, axis=0)), no_hours
         present = np.logical_and.reduce(has_data)
         if not present.all():
             series = {
@@ -142,7 +153,8 @@ class FeatureSet:
                 for name, each in tile.series.items()
             }
             tile = replace(tile, series=series)
-        return tile, ~self.context.supports(present)
+        supported = self.context.supports(present)
+        return tile, supported, supported & ~present
 
 
 class _Quantities:

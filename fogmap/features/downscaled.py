@@ -41,7 +41,8 @@ def downscale(
     names = [str(n) for n in cube if n != "z" and {"latitude", "longitude"} <= set(cube[n].dims)]
     if not names:
         raise InputError("The dataset has no variable on a longitude-latitude grid to downscale.")
-    dem = cross_check(cube, dem, at=at).dem
+    checked = cross_check(cube, dem, at=at)
+    dem, at = checked.dem, checked.at
     given = dict.fromkeys(names, variogram) if isinstance(variogram, Variogram) else variogram or {}
     settings = Downscaling(neighbours, given)
 

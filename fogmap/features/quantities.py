@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fogmap.features import arithmetic, solar
+from fogmap import solar
+from fogmap.features import arithmetic
 from fogmap.read.humidity import relative_humidity
 from fogmap.read.ranges import RANGES
 from fogmap.read.stations.present_weather import FOG, RAIN, SNOW

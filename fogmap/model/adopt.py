@@ -24,7 +24,8 @@ def adopt(model: Any, weather: xr.Dataset) -> tuple[Model, FeatureSet]:
     try:
         chosen = FeatureSet.named(names, weather.data_vars)
     except InputError as error:
-        if not any(name.startswith(("visibility", "fog_reported")) for name in names):
+        from_reports = any(name.startswith(("visibility", "fog_reported")) for name in names)
+        if not (from_reports and is_cube(weather)):
             raise
         raise ModelError(
             f"{error} This model needs what a station observes, and that is unknown between "

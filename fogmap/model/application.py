@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 import xarray as xr
 
 from fogmap.checks import cross_check
@@ -56,12 +55,18 @@ class Application:
             at=at,
             obs=None if obs is None else as_weather(obs),
             settings=model.downscaling,
+            for_a_model=True,
             most_months=MONTHS_CHECKED,
         )
         if checked.dem is not None and at is None:
             _check_heights_count(model, checked.dem)
         sites = plan_sites(
-            weather, chosen.variables, checked.dem, at, model.downscaling, large_blocks=large_blocks
+            weather,
+            chosen.variables,
+            checked.dem,
+            checked.at,
+            model.downscaling,
+            large_blocks=large_blocks,
         )
         places = sites.sample()
         home.check_clock_features(model, chosen, places)
@@ -97,15 +102,10 @@ class Application:
 
 
 def _check_enough_hours(weather: xr.Dataset, chosen: FeatureSet) -> None:
-    if chosen.context is None:
-        return
-    hours = weather.time.values.astype("M8[h]").astype(int)
-    present = np.zeros(hours[-1] - hours[0] + 1, bool)
-    present[hours - hours[0]] = True
-    if not chosen.context.supports(present).any():
+    if chosen.context and not chosen.context.supports_stamps(weather.time.values).any():
         raise InputError(
             f"The model looks {chosen.before} hours back and {chosen.after} ahead, so it needs "
-            f"{chosen.context.shortest_record} hours of weather in a row. Give it whole days, and "
+            f"{chosen.context.shortest_record} hours of weather in a row. Give it more, and "
             "select hours from the result."
         )
 

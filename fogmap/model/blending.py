@@ -1,5 +1,6 @@
 """Blend one period's observed counts into a map, by simple kriging of the stations' residuals."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
@@ -18,7 +19,7 @@ LOCAL_METRES = 300.0
 SAMPLED_KM, SAMPLED_METRES = 200.0, 120.0
 LEAST_PLACES_FOR_CONTRAST = 5
 MOST_PERIODS = 24
-SHARES = ((0.1, 0.2), (0.4, 0.2), (0.1, 0.5), (0.4, 0.5), (0.1, 0.8))
+SHARES = (*product((0.1, 0.25, 0.4), (0.1, 0.3, 0.5)), (0.1, 0.8))
 RANGES_KM = (25.0, 50.0, 100.0, 200.0)
 CONTRASTS = (0.0, 0.5, 4.0)
 
@@ -87,23 +88,29 @@ class Blending:
 
     @classmethod
     def fit(cls, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray) -> Self:
-        """What best predicts each place from the others, from counts (period, station)."""
+        """The likeliest, from counts (period, station).
+
+        Many shares predict a place equally well from a whole network. Only the true ones also
+        give a lone station no more say than it deserves.
+        """
         known = np.isfinite(observed + predicted + positions[:, 0])
         periods = np.flatnonzero(known.sum(axis=1) > 2)[-MOST_PERIODS:]
-        if not len(periods):
+        by_period = [Residuals.of(positions, observed[k], predicted[k]) for k in periods]
+        if not any(residuals.values.any() for residuals in by_period):
             return cls()
-        observed, predicted = observed[periods], predicted[periods]
-        residuals = [
-            Residuals.of(positions, *each) for each in zip(observed, predicted, strict=True)
-        ]
 
-        def error(blending: Self) -> float:
-            return np.nanmean((blending._left_out(residuals, predicted) - observed) ** 2)
+        def misfit(blending: Self) -> float:
+            """Twice the negative log-likelihood, at the best variance and less a constant."""
+            squares, spread, count = 0.0, 0.0, 0
+            for residuals, inverse, log_determinant in blending._inverses(by_period):
+                squares += residuals.values @ inverse @ residuals.values
+                spread, count = spread + log_determinant, count + len(residuals.values)
+            return count * np.log(squares) + spread
 
-        best = min((cls(contrast=contrast) for contrast in CONTRASTS), key=error)
+        best = min((cls(contrast=contrast) for contrast in CONTRASTS), key=misfit)
         shapes = (cls(*shares, km, best.contrast) for shares, km in product(SHARES, RANGES_KM))
-        best = min(shapes, key=error)
-        return min((replace(best, contrast=contrast) for contrast in CONTRASTS), key=error)
+        best = min(shapes, key=misfit)
+        return min((replace(best, contrast=contrast) for contrast in CONTRASTS), key=misfit)
 
     def solve(self, residuals: Residuals) -> np.ndarray:
         """The weight of each place, which `apply` needs."""
@@ -131,23 +138,35 @@ class Blending:
         self, positions: np.ndarray, observed: np.ndarray, predicted: np.ndarray
     ) -> np.ndarray:
         """Each count of (period, station), blended with all the places but its own."""
-        pairs = zip(observed, predicted, strict=True)
-        return self._left_out([Residuals.of(positions, *each) for each in pairs], predicted)
-
-    def _left_out(self, by_period: list[Residuals], predicted: np.ndarray) -> np.ndarray:
-        result, inverses = np.full(predicted.shape, np.nan), {}
-        for residuals, counts, out in zip(by_period, predicted, result, strict=True):
-            # Periods with the same stations share all but the contrast, which is of rank one.
-            if (key := residuals.stations.tobytes()) not in inverses:
-                inverses[key] = np.linalg.inv(replace(self, contrast=0.0)._among(residuals))
-            contrast = np.sqrt(self.contrast) * residuals.contrast(residuals.predicted_root)
-            solved = inverses[key] @ contrast
-            inverse = inverses[key] - np.outer(solved, solved) / (1 + contrast @ solved)
+        by_period = [
+            Residuals.of(positions, *each) for each in zip(observed, predicted, strict=True)
+        ]
+        result = np.full(predicted.shape, np.nan)
+        for period, (residuals, inverse, _) in enumerate(self._inverses(by_period)):
             kriged = residuals.values - inverse @ residuals.values / np.diag(inverse)
-            out[residuals.stations] = _corrected(
-                counts[residuals.stations], kriged[residuals.place]
-            )
+            counts = predicted[period, residuals.stations]
+            result[period, residuals.stations] = _corrected(counts, kriged[residuals.place])
         return result
+
+    def _inverses(
+        self, by_period: list[Residuals]
+    ) -> Iterator[tuple[Residuals, np.ndarray, float]]:
+        """Each period, with the inverse and the log-determinant of its covariance matrix."""
+        shared: dict[bytes, tuple[np.ndarray, float]] = {}
+        for residuals in by_period:
+            # Periods with the same stations share all but the contrast, which is of rank one.
+            if (key := residuals.stations.tobytes()) not in shared:
+                matrix = replace(self, contrast=0.0)._among(residuals)
+                shared[key] = np.linalg.inv(matrix), np.linalg.slogdet(matrix).logabsdet
+            inverse, log_determinant = shared[key]
+            contrast = np.sqrt(self.contrast) * residuals.contrast(residuals.predicted_root)
+            solved = inverse @ contrast
+            growth = 1 + contrast @ solved
+            yield (
+                residuals,
+                inverse - np.outer(solved, solved) / growth,
+                log_determinant + np.log(growth),
+            )
 
     def _covariance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         km, metres = distance(a[:, None], b), np.nan_to_num(np.abs(a[:, None, 3] - b[:, 3]))

@@ -8,7 +8,8 @@ import xarray as xr
 
 from fogmap.downscale.sites import is_cube
 from fogmap.downscale.source import HOUR, as_weather
-from fogmap.errors import InputError, ModelError, warn
+from fogmap.errors import InputError, ModelError, TooLittleData, warn
+from fogmap.features.derive import FeatureSet
 from fogmap.model.adopt import adopt
 from fogmap.model.model import Model
 from fogmap.model.predict import predict
@@ -39,7 +40,7 @@ def forecast(obs: xr.Dataset, model: Model) -> pd.DataFrame:
             f"The model was fitted on {model.source}. To forecast from reports, train on reports."
         )
 
-    rows, newest = [], latest.of_stations(obs)
+    rows, too_short, newest = [], [], latest.of_stations(obs)
     reported = obs[chosen.variables].to_dataarray().notnull().any("variable")
     for station in obs.station.values:
         hours = obs.time.values[reported.sel(station=station).values]
@@ -51,12 +52,30 @@ def forecast(obs: xr.Dataset, model: Model) -> pd.DataFrame:
         # After a selection in time, the reader's newest report is not this record's.
         if (report := newest.get(str(station))) and report.last_hour == hours[-1]:
             recent, issued = _with_report(recent, report), report.time.astype(issued.dtype)
+        if not _is_long_enough(recent, chosen):
+            too_short.append(str(station))
+            continue
         found = list(_rows(predict(recent, model).isel(station=0), model, recent.time.values[-1]))
         if any(row["predicted"] is None for row in found):
             warn(f"The last report of {station} lacks weather that the model cannot do without.")
         rows += [{"station": str(station), "issued": issued} | row for row in found]
+    if too_short and chosen.context:
+        problem = (
+            f"A forecast needs reports from the last {chosen.context.before} hours or more, and "
+            f"is best with a day's. They are lacking at {', '.join(too_short)}."
+        )
+        if not rows:
+            raise TooLittleData(problem)
+        warn(problem)
     columns = ["station", "issued", "time", "lead", "predicted", "cautious"]
     return pd.DataFrame(rows, columns=[*columns, *model.target.categories, *_chances(model.target)])
+
+
+def _is_long_enough(recent: xr.Dataset, chosen: FeatureSet) -> bool:
+    if chosen.context is None:
+        return True
+    reported = recent[chosen.variables].to_dataarray().notnull().any(["variable", "station"])
+    return bool(chosen.context.supports_stamps(recent.time.values[reported.values])[-1])
 
 
 def _with_report(recent: xr.Dataset, report: Latest) -> xr.Dataset:

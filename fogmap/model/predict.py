@@ -56,7 +56,7 @@ def _predict(
     predictor: Predictor, chosen: FeatureSet, tile: Tile, span: Span, _: None
 ) -> np.ndarray:
     parts = []
-    for x, complete, time in chosen.stretches(tile, span):
+    for x, complete, time, _bridged in chosen.stretches(tile, span):
         scores = predictor.probabilities(x, predictor.answerable(x, complete), time)
         layers = [predictor.fog_probability(scores), predictor.classify(scores)]
         if not predictor.target.is_fog:

@@ -16,7 +16,8 @@ from fogmap.read.reanalysis.variables import UNNAMED_SOURCE
 MOST_HOURS, MOST_CELLS = 400, 16
 # These decide fog, and are sampled all through the record. The rest only in a few months.
 ALWAYS_SAMPLED = ("t2m", "d2m")
-MONTHS_OF_THE_REST, MONTHS_COMPARED = 3, 2
+MONTHS_OF_THE_REST, MONTHS_COMPARED, LEAST_VALUES = 3, 24, 3
+ON_A_CELL = 0.02  # Of a cell.
 # As shares of a variable's spread. Packing and rounding stay under both.
 MOST_SHIFT, MOST_SCATTER = 0.005, 0.03
 
@@ -49,8 +50,7 @@ class Sample:
         """The typical difference of each variable that differs. None if nothing overlaps."""
         grid = Grid.of(cube)
         index = grid.fractional_index(self.longitude, self.latitude)
-        on_a_cell = (np.abs(index - np.rint(index)) < 0.01).all(axis=0)
-        shared = np.flatnonzero(on_a_cell & grid.covers(self.longitude, self.latitude))
+        shared = np.flatnonzero(_on_a_cell(index) & self._within(grid))
         hours = self._hours_to_compare(cube.time.values.astype("M8[h]"))
         if not len(shared) or not len(hours):
             return None
@@ -58,29 +58,51 @@ class Sample:
         nearest = grid.nearest(self.longitude[shared], self.latitude[shared])
         cells = np.ravel_multi_index(nearest, grid.shape)
         rows = cube.time.values.searchsorted(self.hours[hours])
+        month = self.hours[hours].astype("M8[M]")
         found, compared = {}, False
         for name, sampled in zip(self.variables, self.values, strict=True):
             before = sampled[hours][:, shared]
-            if name not in cube or "time" not in cube[name].dims or np.isnan(before).all():
+            held = np.isfinite(before).any(axis=1)
+            if name not in cube or "time" not in cube[name].dims or not held.any():
                 continue
-            now = values_at(cube[name], rows, cells)
+            before, now = before[held], values_at(cube[name], rows[held], cells)
             check_sample(name, now.reshape(1, -1))  # A wrong unit is the likelier cause.
             # Rain and sunshine are mostly 0 in any source.
-            change = (now - before)[np.isfinite(now + before) & ((now != 0) | (before != 0))]
-            if not len(change):
-                continue
-            compared, spread = True, max(np.nanstd(sampled), _resolution(name, sampled))
-            shift, scatter = np.median(change), np.median(np.abs(change))
-            if abs(shift) > MOST_SHIFT * spread or scatter > MOST_SCATTER * spread:
-                found[name] = float(scatter)
+            telling = np.isfinite(now + before) & ((now != 0) | (before != 0))
+            spread = max(np.nanstd(sampled), _resolution(name, sampled))
+            # Month by month, since a cube may be joined from two sources.
+            for each in np.unique(month[held]):
+                change = (now - before)[telling & (month[held] == each)[:, None]]
+                if len(change) < LEAST_VALUES:
+                    continue
+                compared, shift, scatter = True, np.median(change), np.median(np.abs(change))
+                if abs(shift) > MOST_SHIFT * spread or scatter > MOST_SCATTER * spread:
+                    found[name] = float(scatter)
         return found if compared else None
 
+    def lies_between_cells(self, cube: xr.Dataset) -> bool:
+        """Whether the cube covers the sampled cells, but with cells of its own."""
+        grid = Grid.of(cube)
+        index = grid.fractional_index(self.longitude, self.latitude)
+        return bool((self._within(grid) & ~_on_a_cell(index)).any())
+
+    def _within(self, grid: Grid) -> np.ndarray:
+        """The sampled cells that lie between the centres of the grid's outer cells."""
+        longitude, slack = grid.wrap(self.longitude), ON_A_CELL * max(grid.steps)
+        inside = np.ones(len(longitude), bool)
+        for values, axis in ((longitude, grid.longitude), (self.latitude, grid.latitude)):
+            inside &= (values >= axis.min() - slack) & (values <= axis.max() + slack)
+        return inside
+
     def _hours_to_compare(self, time: np.ndarray) -> np.ndarray:
-        """The shared hours of a month or two: those in which most was sampled."""
+        """The shared hours of some months, among them those in which most was sampled."""
         shared = np.flatnonzero(np.isin(self.hours, time))
+        if not len(shared):
+            return shared
         _, month = np.unique(self.hours[shared].astype("M8[M]"), return_inverse=True)
         sampled = np.bincount(month, np.isfinite(self.values[:, shared]).sum(axis=(0, 2)))
-        return shared[np.isin(month, np.argsort(-sampled, kind="stable")[:MONTHS_COMPARED])]
+        months = [*_evenly(np.arange(len(sampled)), MONTHS_COMPARED), sampled.argmax()]
+        return shared[np.isin(month, months)]
 
 
 @dataclass(frozen=True)
@@ -120,6 +142,8 @@ class Source:
         by_name = f"The model was fitted on {self}, but this is {other}."
         if not self.is_like(other):
             return by_name
+        if self.sample and self.sample.lies_between_cells(weather):
+            return f"The model was fitted on {self}, but this cube's cells lie between its cells."
         differences = self.sample.differences(weather) if self.sample else None
         if differences:
             listed = ", ".join(
@@ -135,6 +159,10 @@ class Source:
 
     def __str__(self) -> str:
         return f"{self.name} ({self.spacing:g}° grid)" if self.spacing else self.name
+
+
+def _on_a_cell(index: np.ndarray) -> np.ndarray:
+    return (np.abs(index - np.rint(index)) < ON_A_CELL).all(axis=0)
 
 
 def _evenly(values: np.ndarray, most: int) -> np.ndarray:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from fogmap.errors import InputError
 
+FOOT = 0.3048  # Metres.
+
 # For each quantity: a unit's size in SI, and its spellings as `_plain` leaves them.
 _SIZES: dict[str, dict[float, str]] = {
     "length": {
@@ -16,7 +18,7 @@ _SIZES: dict[str, dict[float, str]] = {
         0.01: "cm",
         1000: "km kilometer kilometre",
         0.0254: "in inch inches",
-        0.3048: "ft foot feet",
+        FOOT: "ft foot feet",
         1609.344: "mi mile sm statutemile",
         1852: "nmi nauticalmile",
     },

@@ -38,11 +38,13 @@ def write_report(
     dem: xr.DataArray | None = None,
     comparison: Comparison | None = None,
     title: str | None = None,
+    timezone: str | None = None,
 ) -> None:
     """Write one self-contained HTML page about whatever is given, replacing any page at `path`.
 
     `skill` defaults to the model's. A model is explained on `obs`, with the cube `weather` and
     `dem` unless it was trained on the stations' own weather. Lazy maps are computed once.
+    `timezone` is that of the stations' daily cycle.
     """
     import jinja2
 
@@ -67,8 +69,9 @@ def write_report(
                 if "visibility" in obs:
                     offset = attrs.get("day_offset", model.day_offset if model else None)
                     obs = obs.assign_attrs(day_offset=day_offset_of(obs, offset))
+                    zone = timezone or attrs.get("timezone")
                     tables = climate.summary(
-                        obs, definition=definition, timezone=attrs.get("timezone"), groups=groups
+                        obs, definition=definition, timezone=zone, groups=groups
                     )
             body = {
                 "Maps": [*sections.maps(maps, obs if tables else None, definition)],

@@ -50,7 +50,8 @@ def training_inputs(
     if not is_cube(weather):
         neighbours = None if recipe.neighbours == Recipe.neighbours else recipe.neighbours
         refuse_unused("The stations' own weather is not downscaled", dem=dem, neighbours=neighbours)
-    checked = cross_check(weather, dem, obs=_chosen_stations(obs, recipe), settings=settings)
+    stations = _chosen_stations(obs, recipe)
+    checked = cross_check(weather, dem, obs=stations, settings=settings, for_a_model=True)
     assert checked.obs is not None
     # The reader's findings stay with the observations. Those made since belong with the model.
     found = obs.attrs.get("set_aside", "").removeprefix(given).splitlines()

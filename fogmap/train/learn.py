@@ -17,7 +17,7 @@ from fogmap.train.recipe import Recipe
 from fogmap.train.table import Table
 
 LEAST_CASES = 6  # SMOTE needs a case and five neighbours.
-BLANKED_SHARE = 0.01
+BLANKED_SHARE, BLANKED_SHARE_OF_FORECASTS = 0.01, 0.08
 DEFAULT_CAUTION = 0.5
 MIST_AS_FOG = 0.6
 ROWS_TO_SHARPEN = 2000
@@ -167,7 +167,9 @@ def _with_near_misses(
 def _blank_context(sample: np.ndarray, table: Table, random: np.random.Generator) -> None:
     """Show the trees some rows with hours missing on one side, as at the ends of a record."""
     reach = random.choice([-1, 1], sample.shape[1]) * random.choice([1, 2, 4, 12], sample.shape[1])
-    reach *= random.random(len(reach)) < 2 * BLANKED_SHARE
+    # A forecast is often made just after a missing report.
+    share = BLANKED_SHARE_OF_FORECASTS if table.lead else BLANKED_SHARE
+    reach *= random.random(len(reach)) < 2 * share
     for values, feature in zip(sample, table.chosen.features, strict=True):
         if feature.needs_other_hours:
             values[

@@ -61,6 +61,13 @@ def test_points_whose_file_gives_no_real_height_take_the_dems(autumn, model, obs
     np.testing.assert_array_equal(found.elevation, obs.elevation)
 
 
+def test_a_point_with_a_wrong_height_is_put_on_the_ground(autumn, model, obs, dem):
+    wrong = obs.assign_coords(elevation=obs.elevation.where(obs.station != "S08", -9999))
+    with pytest.warns(FogmapWarning, match=r"Put on the ground.*S08 \(-9999 m"):
+        found = autumn.fog.fog_days(model, dem=dem, at=wrong)
+    xr.testing.assert_allclose(found, autumn.fog.fog_days(model, dem=dem, at=obs))
+
+
 @pytest.mark.parametrize(("factor", "cause"), [(1 / FOOT, "in feet"), (0.001, "units")])
 def test_a_dem_that_the_cubes_terrain_contradicts_is_refused(autumn, model, dem, factor, cause):
     for cube in (autumn, autumn.drop_vars("z")):  # The model remembers the cube's terrain.
@@ -68,6 +75,13 @@ def test_a_dem_that_the_cubes_terrain_contradicts_is_refused(autumn, model, dem,
             cube.fog.fog_days(model, dem=dem * factor)
     with pytest.raises(FogmapError, match=cause):
         autumn.fog.downscale(dem * factor)
+
+
+def test_a_countys_dem_in_feet_is_refused(autumn, model, dem):
+    county = dem[6:12, 16:22]
+    assert autumn.fog.fog_days(model, dem=county).fog_days.count() == county.count()
+    with pytest.raises(FogmapError, match="in feet"):
+        autumn.fog.fog_days(model, dem=county / FOOT)
 
 
 def test_a_small_dem_cannot_stand_in_for_z(autumn, model, obs, dem, quick):
@@ -87,9 +101,10 @@ def test_a_model_that_ignores_heights_maps_no_hills(autumn, obs, dem, quick):
         without_z.fog.fog_days(level, dem=dem)
 
 
-@pytest.mark.parametrize("stored_as", [0, -25])
+@pytest.mark.parametrize("stored_as", [0, -1, 0.4, -25])
 def test_there_is_no_map_at_sea(autumn, model, dem, stored_as):
-    found = autumn.fog.fog_days(model, dem=dem.fillna(stored_as))
+    with pytest.warns(FogmapWarning, match=f"Left out as sea: {dem.isnull().sum().item()} cells"):
+        found = autumn.fog.fog_days(model, dem=dem.fillna(stored_as))
     xr.testing.assert_equal(found, autumn.fog.fog_days(model, dem=dem))
 
 
@@ -105,6 +120,12 @@ def test_a_polder_is_mapped(autumn, model, dem, sea):
 def test_stations_on_another_clock_are_refused(job, obs, dem, hours):
     with pytest.raises(FogmapError, match=f"runs {abs(hours)} hours .* not in UTC"):
         job(later(obs, hours), dem)
+
+
+@pytest.mark.parametrize("hours", [9, -5])
+def test_a_cube_in_local_time_is_refused(autumn, model, obs, hours):
+    with pytest.raises(FogmapError, match=f"sunshine peaks {abs(hours)} hours .* not UTC"):
+        later(autumn, hours).fog.fog_days(model, at=obs)
 
 
 def test_one_stations_months_on_another_clock_are_set_aside(cube, obs, dem, quick):
@@ -125,6 +146,18 @@ def test_a_drier_cube_of_the_same_name_is_another_source(autumn, model, obs):
         assert "uncalibrated" in drier.fog.predict(model, at=obs).skill
     with fogmap.skip_checks("source"):
         assert "uncalibrated" in drier.fog.fog_days(model, at=obs).skill
+
+
+def test_a_cube_that_is_joined_from_two_sources_is_refused(cube, model, obs):
+    joined = cube.assign(d2m=cube.d2m - 0.5 * (cube.time.dt.month > 8).astype("f4"))
+    with pytest.raises(FogmapError, match="differs in d2m"):
+        joined.fog.fog_days(model, at=obs)
+
+
+def test_a_cube_with_its_cells_elsewhere_is_another_source(autumn, model, obs):
+    shifted = autumn.assign_coords(longitude=autumn.longitude + 0.05)
+    with pytest.raises(FogmapError, match="cells lie between its cells"):
+        shifted.fog.fog_days(model, at=obs)
 
 
 @pytest.mark.filterwarnings("error::fogmap.FogmapWarning")
@@ -182,4 +215,4 @@ def test_real_summits_and_islands_agree_with_their_terrain(data, table):
     points = make_points(listed.longitude, listed.latitude, listed.elevation)
     dem = fogmap.open_dem((data / table).with_name("dem.tif"))
     heights.check_as_a_whole(points, dem, None)
-    assert heights.misplaced_stations(points, dem)[1] == []
+    assert heights.misplaced_stations(points, dem)[1] == ""

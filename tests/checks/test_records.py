@@ -34,6 +34,22 @@ def test_a_season_in_another_unit_is_missing_and_the_rest_is_kept(obs, route, fa
     np.testing.assert_allclose(counts, expected, rtol=0.03)
 
 
+def test_feet_show_by_their_round_metres_on_a_short_scale(obs):
+    rounded = changed(obs, "visibility", lambda metres: (metres.clip(max=10_000) // 100) * 100)
+    in_feet = changed(rounded, "visibility", lambda metres: (metres / 0.3048).round(), time=SPRING)
+    with pytest.warns(FogmapWarning, match="S05: .* in another unit"):
+        counts = in_feet.fog.fog_days().fog_days.sel(station="S05", year=2020)
+    assert counts.isnull().values.tolist() == [False, True, False, False]
+
+
+def test_reports_in_kilometres_among_those_in_metres_make_no_fog(obs):
+    every_sixth = (obs.station == "S05") & (obs.time.dt.hour % 6 == 0)
+    merged = obs.assign(visibility=obs.visibility.where(~every_sixth, obs.visibility / 1000))
+    with pytest.warns(FogmapWarning, match="S05: .* in another unit"):
+        counts = merged.fog.fog_days().fog_days
+    assert not (counts > obs.fog.fog_days().fog_days + 1).any()
+
+
 def test_one_dutch_station_in_kilometres_leaves_the_map_as_it_is_without_it(dutch, dutch_model):
     autumn = dutch.cube.sel(time=slice("2020-08-29", "2020-12-02"))
     faulty = changed(dutch.obs, "visibility", lambda metres: metres / 1000, station="260")
@@ -68,7 +84,16 @@ def test_half_a_year_of_frozen_visibility_is_missing(obs, route, metres):
 
 
 @pytest.mark.parametrize("route", [as_read, xr.Dataset.copy])
-@pytest.mark.parametrize("fault", [lambda wet: wet.clip(max=87), lambda wet: 0.87 * wet])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda wet: wet.clip(max=87),
+        lambda wet: 0.87 * wet,
+        lambda wet: 50 + wet / 100,
+        lambda wet: (0.87 * wet).where(np.arange(wet.size) % 200 > 0, 99),
+    ],
+    ids=["capped", "scaled", "dead", "with spikes"],
+)
 def test_a_hygrometer_that_reads_low_screens_nothing(obs, route, fault):
     faulty = changed(obs.drop_vars("d2m"), "relative_humidity", fault)
     with pytest.warns(FogmapWarning, match="S05: .* hygrometer"):
@@ -93,6 +118,12 @@ def test_a_summit_may_be_in_cloud_for_a_fortnight(obs, dropped):
     summit = changed(summit, "relative_humidity", lambda _: 100, time=fortnight)
     counts = summit.drop_vars(dropped).fog.fog_days(by="month").fog_days
     assert counts.sel(station="S05", year=2020, month=3) >= 14
+
+
+@pytest.mark.filterwarnings("error::fogmap.FogmapWarning")
+def test_vlielands_two_days_of_fog_need_no_hygrometer_as_witness(data):
+    obs = fogmap.read_stations(data / "netherlands/stations", data / "netherlands/stations.csv")
+    assert obs[["visibility", "t2m"]].sel(station=["242"]).fog.fog_days().fog_days.count() > 15
 
 
 def test_a_check_is_overruled_by_its_name(obs):

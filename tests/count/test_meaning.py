@@ -62,6 +62,12 @@ def test_points_keep_their_names(autumn, model, obs, column):
     assert autumn.fog.fog_days(model, at=points).station.values.tolist() == ["Bay", "Ridge"]
 
 
+def test_points_with_the_same_name_or_none_stay_apart(autumn, model, obs):
+    geometry = geopandas.points_from_xy(obs.longitude[:3], obs.latitude[:3])
+    points = geopandas.GeoDataFrame({"name": ["Bay", None, "Bay"]}, geometry=geometry, crs=4326)
+    assert autumn.fog.fog_days(model, at=points).station.values.tolist() == ["Bay", "1", "Bay (2)"]
+
+
 @pytest.mark.parametrize(("visibility", "hours"), [(550, 2), (1000, 6), (3000, 8)])
 def test_events_last_as_long_as_the_users_threshold_holds(visibility, hours):
     night = [9000] * 20 + [2500, 1500, 900, 500, 300, 900, 1500, 2500] + [9000] * 20

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import fogmap
-from fogmap.features import solar
+from fogmap import solar
 from fogmap.features.arithmetic import wind_direction
 from fogmap.features.catalogue import PAPER
 from tests.helpers import make_cube, make_obs

@@ -60,6 +60,15 @@ def test_one_missing_hour_a_day_leaves_the_map_as_it_is(month, model, dem, dropp
     assert found.fog_days.mean().item() == pytest.approx(expected.fog_days.mean().item(), rel=0.05)
 
 
+def test_a_gap_each_morning_does_not_thin_the_mornings_fog(month, model, obs):
+    with_gaps = month.sel(time=~month.time.dt.hour.isin([20, 21, 22]))
+    expected, found = (
+        each.fog.fog_hours(model, at=obs, by="month", hours=range(4, 9)).fog_hours.mean().values
+        for each in (month, with_gaps)
+    )
+    assert found == pytest.approx(expected, rel=0.1)
+
+
 def test_bridging_does_not_depend_on_where_tasks_begin(month, model, obs, monkeypatch):
     with_gaps = month.drop_isel(time=[47, 48, 95, *range(140, 146), *range(170, 180)])
     whole = with_gaps.fog.predict(model, at=obs).compute()

@@ -44,6 +44,13 @@ def test_an_earlier_selection_does_not_see_the_newest_report(ahead):
     assert str(row["issued"]) == "2021-01-10 07:00:00" and row["above 1500 m"] > 0.8
 
 
+def test_a_lone_report_is_too_little_and_six_hours_are_enough(ahead):
+    with pytest.raises(fogmap.FogmapError, match="last 6 hours or more.*lacking at LEST"):
+        reports().isel(time=[-1]).fog.forecast(ahead)
+    short, whole = (each.fog.forecast(ahead) for each in (reports().tail(time=7), reports()))
+    assert short["above 1500 m"][0] == pytest.approx(whole["above 1500 m"][0], abs=0.05)
+
+
 @pytest.mark.parametrize("wind", ["VRB04KT", "00000KT"])
 def test_a_wind_with_no_direction_gets_a_forecast(ahead, wind):
     table = reports(usual=f"{wind} 9999 SCT020 12/08").fog.forecast(ahead)

@@ -19,8 +19,8 @@ from fogmap.read.stations.visibility_units import Clarity, misscaled
 NEIGHBOURS, NEIGHBOUR_KM = 5, 300
 # What decides whether an hour is fog. Only these are checked again in a dataset that a user gives.
 WITNESSES = ("visibility", "relative_humidity", "t2m", "d2m", "tp", "present_weather")
-# Runs of equal values and zeros are faults in a file, but ordinary in a dataset built by hand.
-ONLY_IN_FILES = {"stuck_sensors", "false_zeros"}
+# Runs of equal values and zeros are faults in real weather, but ordinary in made-up examples.
+ONLY_IN_REAL_WEATHER, TEMPERATURES_OF_REAL_WEATHER = {"stuck_sensors", "false_zeros"}, 20
 REASONS = {
     "impossible_values": "impossible",
     "stuck_sensors": "from a stuck sensor",
@@ -57,10 +57,12 @@ def screened_again(obs: xr.Dataset) -> xr.Dataset:
     names = [n for n in WITNESSES if n in obs and set(obs[n].dims) == {"station", "time"}]
     if "visibility" not in names or obs.time.dtype.kind != "M" or not obs.visibility.size:
         return obs
-    skipped = {*obs.attrs.get("skipped_checks", "").split(), *ONLY_IN_FILES}
-    checks = [name for name in RECORD_CHECKS if name not in skipped and is_on(name)]
     given = {name: obs[name].transpose("station", "time") for name in names}
     arrays = {name: np.array(values, np.float32, order="C") for name, values in given.items()}
+    skipped = set(obs.attrs.get("skipped_checks", "").split())
+    if not _is_real_weather(arrays.get("t2m", np.empty(0))):
+        skipped |= ONLY_IN_REAL_WEATHER
+    checks = [name for name in RECORD_CHECKS if name not in skipped and is_on(name)]
     if obs.encoding.get("screened") == _checksum(arrays, checks):
         return obs
 
@@ -71,6 +73,11 @@ def screened_again(obs: xr.Dataset) -> xr.Dataset:
         obs = _with_account(obs, findings)
     obs.encoding = obs.encoding | {"screened": _checksum(arrays, checks)}
     return obs
+
+
+def _is_real_weather(temperature: np.ndarray) -> bool:
+    sample = temperature.flat[:: 1 + temperature.size // 5000]
+    return len(np.unique(sample)) > TEMPERATURES_OF_REAL_WEATHER
 
 
 def _checksum(arrays: Mapping[str, np.ndarray], checks: Collection[str]) -> str:
@@ -92,7 +99,7 @@ def _blank_faults(
     present = {name: int(np.isfinite(values).sum()) for name, values in arrays.items()}
     lost: Counter[tuple[str, str]] = Counter()
 
-    # The order matters: each check sees only what passed those before it.
+    # The faults come lazily, so that each check sees only what passed those before it.
     for faults in (_weather_faults(records, checks), _visibility_faults(obs, records, checks)):
         for i, fault in faults:
             values = records[i].series[fault.variable]
@@ -133,7 +140,7 @@ def _visibility_faults(
             yield i, Fault("false_zeros", "visibility", sensors.false_zeros(record, humidity))
         # Before the impossible values go, since they are what shows a unit that is too small.
         if "visibility_units" in checks:
-            bad = misscaled(record, clarity[i], [clarity[other] for other in near])
+            bad = misscaled(record, humidity, clarity[i], [clarity[other] for other in near])
             yield i, Fault("visibility_units", "visibility", bad)
         if "impossible_values" in checks:
             yield i, Fault("impossible_values", "visibility", _impossible("visibility", visibility))

@@ -13,14 +13,14 @@ import pandas as pd
 
 from fogmap.read.stations import present_weather
 from fogmap.read.stations.variables import CLEAR_VISIBILITY, NO_CLOUD_BASE
-from fogmap.read.units import convert
+from fogmap.read.units import FOOT, convert
 
 REPORT = re.compile(r"\b[A-Z][A-Z0-9]{3} \d{6}Z ")
 # The middle of each amount's range of eighths. VV is a hidden sky.
 CLOUD_AMOUNTS = {"FEW": 1.5 / 8, "SCT": 3.5 / 8, "BKN": 6 / 8, "OVC": 1.0, "VV": 1.0}
 NO_CLOUD = ("CLR", "SKC", "NSC", "NCD")
 
-_MILE, _FOOT = convert(1.0, "mi", "m"), convert(1.0, "ft", "m")
+_MILE = convert(1.0, "mi", "m")
 _SPEEDS = {"KT": convert(1.0, "kt", "m/s"), "MPS": 1.0, "KMH": convert(1.0, "km/h", "m/s")}
 _UNMEASURED = -1.0
 _BLOCK = 50_000  # reports at a time: their groups take far more memory than their text
@@ -156,7 +156,7 @@ def _meaning(group: str) -> dict[str, float]:
     if part["km"]:
         return {"visibility": int(part["km"]) * 1000}
     if part["amount"]:
-        base = int(part["base"]) * 100 * _FOOT if part["base"].isdigit() else _UNMEASURED
+        base = int(part["base"]) * 100 * FOOT if part["base"].isdigit() else _UNMEASURED
         return {"cbh": base, "tcc": CLOUD_AMOUNTS.get(part["amount"], np.nan)}
     if part["t2m"]:
         celsius = {name: part[name].replace("M", "-") for name in ("t2m", "d2m") if part[name]}

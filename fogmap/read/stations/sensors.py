@@ -28,6 +28,7 @@ LEAST_FROZEN_DAYS = 14
 WET_ENOUGH = 93
 LEAST_LOW_READING_DAYS, LEAST_MURKY_DAYS = 20, 3
 NEAR_ITS_TOP = 0.92
+SWING_OF_REAL_WEATHER = 5  # Kelvin. Through this, a hygrometer that barely moves is dead.
 FOG_VISIBILITY, FOG_HUMIDITY, DOWNPOUR = 1000, 88, 0.005  # Metres, percent, metres an hour.
 
 FALSE_ZERO_GAP_DAYS, LEAST_FALSE_ZEROS = 5, 3
@@ -45,7 +46,10 @@ def stuck_visibility(record: Record, humidity: np.ndarray) -> np.ndarray:
     visibility = record.series["visibility"]
     bad = stuck(visibility, STUCK_VISIBILITY_READINGS) & (visibility < TOP_OF_THE_SCALE)
     for run in _equal_runs(visibility, STUCK_FOG_READINGS):
-        if visibility[run[0]] < FOG_VISIBILITY and not np.fmin.reduce(humidity[run]) >= IN_CLOUD:
+        driest = np.fmin.reduce(humidity[run])
+        # Real fog can stay under the lowest step of the scale for two days.
+        is_too_long = len(run) >= 2 * STUCK_FOG_READINGS if np.isnan(driest) else driest < IN_CLOUD
+        if visibility[run[0]] < FOG_VISIBILITY and is_too_long:
             bad[run] = True
     return bad
 
@@ -97,11 +101,11 @@ def low_reading_hygrometer(record: Record, humidity: np.ndarray) -> np.ndarray:
 
     Dust and smoke come in dry air too, but not at the top of the hygrometer's range.
     """
-    percent = record.humidity_over_water()
+    percent, temperature = record.humidity_over_water(), record.get("t2m")
     explained = record.is_snowing() | (record.get("tp") > DOWNPOUR)
     murky = (record.series["visibility"] < FOG_VISIBILITY) & (humidity < FOG_HUMIDITY) & ~explained
     bad = np.zeros(len(percent), bool)
-    for spell in spells_between(percent >= WET_ENOUGH, least_readings=4 * LEAST_LOW_READING_DAYS):
+    for spell in spells_between(_is_wet(percent), least_readings=4 * LEAST_LOW_READING_DAYS):
         if not murky[spell].any():
             continue
         measured = spell.start + np.flatnonzero(np.isfinite(percent[spell]))
@@ -110,12 +114,25 @@ def low_reading_hygrometer(record: Record, humidity: np.ndarray) -> np.ndarray:
         driest, top = np.quantile(percent[measured], [0.1, 0.99])
         in_murk = measured[murky[measured]]
         at_the_top = in_murk[percent[in_murk] >= NEAR_ITS_TOP * top]
+        swing = np.fmax.reduce(temperature[measured]) - np.fmin.reduce(temperature[measured])
+        is_real = driest < NEAR_ITS_TOP * top or swing > SWING_OF_REAL_WEATHER
         bad[measured] = (
-            driest < NEAR_ITS_TOP * top
+            is_real
             and len(at_the_top) > len(in_murk) / 2
             and record.count_days(at_the_top) >= LEAST_MURKY_DAYS
         )
     return bad
+
+
+def _is_wet(percent: np.ndarray) -> np.ndarray:
+    """A lone high reading, between two that are far lower, is a spike and no sign of health."""
+    measured = np.flatnonzero(np.isfinite(percent))
+    values = np.pad(percent[measured], 1, constant_values=100)
+    wet = np.zeros(len(percent), bool)
+    wet[measured] = (values[1:-1] >= WET_ENOUGH) & (
+        np.maximum(values[:-2], values[2:]) >= FOG_HUMIDITY
+    )
+    return wet
 
 
 def false_zeros(record: Record, humidity: np.ndarray) -> np.ndarray:

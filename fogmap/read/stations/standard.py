@@ -17,6 +17,8 @@ def standardise_stations(obs: xr.Dataset) -> xr.Dataset:
     """Convert each variable by its `units`, and refuse values that belie them."""
     if "station" not in obs.dims:
         obs = obs.expand_dims("station")
+    if not obs.sizes["station"]:
+        raise InputError("There are no stations.")
     obs = obs.rename({k: v for k, v in POSITION_NAMES.items() if k in obs and v not in obs})
     for name in WEATHER.keys() & set(map(str, obs)):
         unit, variable = WEATHER[name].units, obs[name]

@@ -12,6 +12,7 @@ import numpy as np
 
 from fogmap.read.stations.record import DRY, SATURATED, Record, median_of_known, spells_between
 from fogmap.read.stations.variables import WEATHER
+from fogmap.read.units import FOOT
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,11 @@ TOO_LOW = (
     TooLow(ceiling=8000, factor=3, days=180),
 )
 # Without a hygrometer nothing shows that the air is dry, and a summit can be in cloud for weeks.
-DAYS_WITHOUT_HUMIDITY = 21
+DAYS_WITHOUT_HUMIDITY, LEAST_IN_CLOUD = 21, 5
 # With nothing to compare it with, a month of dry days is still taken to reach this many metres.
-LEAST_USUAL_VISIBILITY, DAYS_WITHOUT_COMPARISON = 6000, 30
-LEAST_DISTINCT_READINGS = 6
+LEAST_BY_OBSERVER, LEAST_BY_INSTRUMENT, DAYS_WITHOUT_COMPARISON = 6000, 20_000, 30
+LEAST_DISTINCT_READINGS, LEAST_READINGS_A_DAY, MIXED_DAYS = 6, 3, 10
+ROUND_METRES = 50
 
 # Observers do report 80 km in clear air, so such a spell must be too clear in wet air as well.
 VERY_CLEAR, TOO_HIGH_DAYS, LONGEST_PAUSE_DAYS = 80_000, 5, 20
@@ -62,7 +64,9 @@ class Clarity:
         return cls(best, worst, bool(has_humidity))
 
 
-def misscaled(record: Record, own: Clarity, neighbours: Sequence[Clarity]) -> np.ndarray:
+def misscaled(
+    record: Record, humidity: np.ndarray, own: Clarity, neighbours: Sequence[Clarity]
+) -> np.ndarray:
     """Which of the station's visibilities are too low or too high by a factor."""
     bad = np.zeros(len(record.day), bool)
     for rule in TOO_LOW:
@@ -70,29 +74,72 @@ def misscaled(record: Record, own: Clarity, neighbours: Sequence[Clarity]) -> np
             bad[spell] = True
     for spell in _too_high(record, own, neighbours):
         bad[spell] = True
+    return bad | _in_feet(record) | _kilometres_among_metres(record, humidity)
+
+
+def _in_feet(record: Record) -> np.ndarray:
+    """Days whose readings are all round numbers of metres, but only once converted from feet."""
+    visibility = record.series["visibility"]
+    metres = visibility * FOOT
+    converted = np.abs(metres - ROUND_METRES * np.round(metres / ROUND_METRES)) < FOOT
+    all_day = record.daily_lowest(np.where(visibility > 0, converted, np.nan)) == 1
+    bad = all_day[record.day_index] & (visibility > 0)
+    distinct = np.unique(visibility[bad])
+    is_telling = (distinct % ROUND_METRES != 0).sum() > LEAST_DISTINCT_READINGS
+    # A day of one or two readings can fit by chance.
+    return bad & (is_telling and bad.sum() > LEAST_READINGS_A_DAY * all_day.sum())
+
+
+def _kilometres_among_metres(record: Record, humidity: np.ndarray) -> np.ndarray:
+    """Two feeds merged: day after day, clear dry air with some readings of a few metres."""
+    visibility = record.series["visibility"]
+    tiny = (visibility > 0) & (visibility < TOO_LOW[0].ceiling)
+    clear_day = (record.daily_highest(visibility) >= TOO_LOW[-1].ceiling)[record.day_index]
+    bad = np.zeros(len(visibility), bool)
+    for positions in _clusters(record, tiny & clear_day & (humidity < DRY) & ~record.is_snowing()):
+        days = record.count_days(positions)
+        if days >= MIXED_DAYS and days > np.ptp(record.day[positions]) / 5:
+            spell = slice(positions[0], positions[-1] + 1)
+            bad[spell] = tiny[spell]
     return bad
+
+
+def _clusters(record: Record, chosen: np.ndarray) -> list[np.ndarray]:
+    """The positions of the chosen readings, parted wherever they pause for weeks."""
+    positions = np.flatnonzero(chosen)
+    pauses = np.flatnonzero(np.diff(record.day[positions]) > LONGEST_PAUSE_DAYS)
+    return np.split(positions, pauses + 1)
 
 
 def _too_low(
     record: Record, own: Clarity, neighbours: Sequence[Clarity], rule: TooLow
 ) -> list[slice]:
     visibility = record.series["visibility"]
-    least_days = rule.days if own.has_humidity else DAYS_WITHOUT_HUMIDITY
     found = []
     for spell in spells_between(visibility >= rule.ceiling, least_readings=8 * rule.days):
         days = _days_of(record, spell)
         # The days at its ends also hold the sound readings that end it.
         low_days = own.dry[days] < rule.ceiling
-        if low_days.sum() < least_days:
+        readings = visibility[spell][visibility[spell] > 0]
+        may_be_cloud = not own.has_humidity and not (readings < LEAST_IN_CLOUD).any()
+        if low_days.sum() < max(rule.days, DAYS_WITHOUT_HUMIDITY * may_be_cloud):
             continue
         usual = np.fmax(*_usual_in_dry_air(own, neighbours, days))
-        is_varied = len(np.unique(visibility[spell])) > LEAST_DISTINCT_READINGS
-        if low_days.sum() >= DAYS_WITHOUT_COMPARISON and is_varied:
-            usual = np.fmax(usual, LEAST_USUAL_VISIBILITY)
+        usual = np.fmax(usual, _least_usual(np.unique(readings), low_days.sum()))
         level = np.median(own.dry[days][low_days])
         if level * rule.factor <= usual:
             found.append(_without_sound_ends(visibility, spell, ceiling=4 * level))
     return found
+
+
+def _least_usual(distinct: np.ndarray, dry_days: int) -> float:
+    """What dry air allows anywhere, for a station with nothing to compare it with."""
+    if dry_days < DAYS_WITHOUT_COMPARISON or len(distinct) <= LEAST_DISTINCT_READINGS:
+        return np.nan
+    # The haziest cities may not report 8 km for months, but their observers use round numbers.
+    is_observer = (distinct % ROUND_METRES == 0).mean() > 0.7
+    lasts = dry_days >= 2 * DAYS_WITHOUT_COMPARISON
+    return LEAST_BY_INSTRUMENT if lasts and not is_observer else LEAST_BY_OBSERVER
 
 
 def _without_sound_ends(visibility: np.ndarray, spell: slice, ceiling: float) -> slice:
@@ -106,10 +153,8 @@ def _without_sound_ends(visibility: np.ndarray, spell: slice, ceiling: float) ->
 
 def _too_high(record: Record, own: Clarity, neighbours: Sequence[Clarity]) -> list[slice]:
     visibility = record.series["visibility"]
-    very_clear = np.flatnonzero((visibility > VERY_CLEAR) & (visibility != 99_999))
-    pauses = np.flatnonzero(np.diff(record.day[very_clear]) > LONGEST_PAUSE_DAYS)
     found = []
-    for positions in np.split(very_clear, pauses + 1):
+    for positions in _clusters(record, (visibility > VERY_CLEAR) & (visibility != 99_999)):
         if record.count_days(positions) < TOO_HIGH_DAYS:
             continue
         spell = slice(positions[0], positions[-1] + 1)

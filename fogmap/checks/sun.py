@@ -1,0 +1,40 @@
+"""The cube's clock against the sun's: its sunshine must be centred on solar noon."""
+
+import numpy as np
+import xarray as xr
+
+from fogmap.checks.sampling import has_data, values_at
+from fogmap.downscale.grid import Grid
+from fogmap.errors import InputError
+from fogmap.overrule import how_to_skip
+from fogmap.solar import solar_hour
+
+HOURS = 10 * 24
+CENTRE_OF_SUNSHINE = 12.5  # An hour's amount is stamped at its end.
+MOST_HOURS_OFF = 2.5  # Morning fog or afternoon storms move it by about one.
+LEAST_NIGHT = 0.2  # Under the midnight sun, cloud can outweigh the time of day.
+
+
+def check_cube_clock(cube: xr.Dataset) -> None:
+    if "ssrd" not in cube or "time" not in cube.ssrd.dims or cube.sizes["time"] < 48:
+        return
+    cells = np.flatnonzero(has_data(cube))
+    if not len(cells):
+        return
+    cell, hours = cells[[len(cells) // 2]], np.arange(min(HOURS, cube.sizes["time"] // 24 * 24))
+    sunshine = np.nan_to_num(values_at(cube.ssrd, hours, cell))
+    time = cube.time.values[hours]
+    times_each_hour = np.bincount(time.astype("M8[h]").astype(int) % 24, minlength=24)
+    dark = sunshine < 1e-3 * sunshine.max()
+    if np.ptp(times_each_hour) or dark.mean() < LEAST_NIGHT:
+        return
+    after_noon = solar_hour(time, Grid.of(cube).cells[0][cell]) - CENTRE_OF_SUNSHINE
+    mean = (sunshine * np.exp(2j * np.pi * after_noon / 24)).sum() / sunshine.sum()
+    late = np.angle(mean) * 24 / (2 * np.pi)
+    # Real sunshine is bunched in half of the day. Anything else says nothing of the clock.
+    if abs(mean) > 0.5 and abs(late) > MOST_HOURS_OFF:
+        raise InputError(
+            f"The cube's sunshine peaks {abs(late):.0f} hours {'after' if late > 0 else 'before'} "
+            "solar noon, so its times are not UTC, or its longitudes are wrong. Shift its time "
+            f"axis to UTC. {how_to_skip('cube_clock')}"
+        )
