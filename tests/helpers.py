@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import rioxarray  # noqa: F401
 import xarray as xr
 from hypothesis import strategies as st
 

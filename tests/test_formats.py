@@ -48,3 +48,11 @@ def test_classes_of_format_1_get_their_honest_names():
     model = fogmap.load_model(FOLDER / "ordinal_1.fogmodel")
     assert model.target.categories[1] == "500 to 1000 m" and model.leads == (1, 3)
     assert set(model.skill.confusion.observed) == set(model.target.categories)
+
+
+def test_a_model_of_format_2_counts_as_it_did_and_knows_its_source():
+    model, (ds, dem) = fogmap.load_model(FOLDER / "ensemble_2.fogmodel"), features_cube()
+    counts = ds.fog.fog_days(model, dem=dem).fog_days.sel(year=2020).mean(["x", "y"])
+    np.testing.assert_allclose(counts, [np.nan, 52, 46.333, 51.333], rtol=1e-4)
+    assert model.members == ("boosted", "forest") and model.source.sample.values.size
+    assert model.predictors[0].was_trained_on(np.array(["2020-10-01T00"], "M8[h]"), 1).all()

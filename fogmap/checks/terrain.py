@@ -36,7 +36,7 @@ def check_heights(dem: xr.DataArray, reference: CoarseTerrain) -> None:
 
     # A cell of nothing but 0 is filled, not surveyed.
     whole = touched & (cells.covered >= WHOLE) & (cells.total != 0)
-    if cells.covered.sum() >= LEAST_COVER and _is_high_throughout(dem, reference):
+    if _is_too_high_for_its_size(dem, reference, cells.covered.sum()):
         raise _contradiction(
             np.nanmean(dem.values), np.average(coarse[touched], weights=cells.land[touched])
         )
@@ -54,13 +54,18 @@ def check_heights(dem: xr.DataArray, reference: CoarseTerrain) -> None:
         raise _contradiction(of_land.mean(), coarse[whole].mean())
 
 
-def _is_high_throughout(dem: xr.DataArray, reference: CoarseTerrain) -> bool:
-    """Real ground as wide as a cell has valleys, which lie no higher than the cube's terrain."""
+def _is_too_high_for_its_size(dem: xr.DataArray, reference: CoarseTerrain, cells: float) -> bool:
+    """Real ground as wide as a cell has valleys, which bring it down to the cube's terrain."""
+    if cells < LEAST_COVER:
+        return False
     longitude, latitude, stride = dem_sample(dem, SAMPLES)
     inside = reference.grid.covers(longitude, latitude)
     fine = np.nan_to_num(dem.values[::stride, ::stride][inside])
     coarse = reference.at(longitude[inside], latitude[inside])
-    return bool((fine > FACTOR * np.abs(coarse) + TELLING_METRES).mean() > MOST_OF_THE_GROUND)
+    highest = FACTOR * np.abs(coarse) + TELLING_METRES
+    if cells >= 1 and fine.mean() > highest.mean():
+        return True
+    return bool((fine > highest).mean() > MOST_OF_THE_GROUND)
 
 
 def _far_above(higher: np.ndarray, lower: np.ndarray) -> bool:

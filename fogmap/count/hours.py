@@ -55,7 +55,13 @@ def daily_fog_hours(fog: np.ndarray, wanted: np.ndarray, known: np.ndarray) -> n
     counted = by_day(wanted[:, None] & known)
     total = np.where(counted, by_day(fog), 0).sum(axis=1, dtype=float)
     hours_wanted, hours_counted = by_day(wanted).sum(axis=1)[:, None], counted.sum(axis=1)
-    whole = by_day(known).sum(axis=1) >= HOURS_FOR_A_DAY
+    made_up = total * hours_wanted / np.maximum(hours_counted, 1)
+    return np.where(has_enough_hours(wanted, known), made_up, np.nan)
+
+
+def has_enough_hours(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """(day, place): whether enough of the day is known, and enough of its `wanted` hours."""
     # The day on which clocks skip the one hour wanted has none of it, and that is no gap.
-    whole &= hours_counted >= LEAST_SHARE_OF_HOURS * hours_wanted
-    return np.where(whole, total * hours_wanted / np.maximum(hours_counted, 1), np.nan)
+    least = LEAST_SHARE_OF_HOURS * by_day(wanted).sum(axis=1)[:, None]
+    counted = by_day(wanted[:, None] & known).sum(axis=1)
+    return (by_day(known).sum(axis=1) >= HOURS_FOR_A_DAY) & (counted >= least)

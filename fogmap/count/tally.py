@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogmap.count.hours import ClockHours, daily_fog_hours
+from fogmap.count.hours import ClockHours, daily_fog_hours, has_enough_hours
 from fogmap.count.periods import local_days, scaled
 from fogmap.downscale.graph import Span
 from fogmap.downscale.local import Tile
@@ -45,13 +45,13 @@ class Tally:
             means.append(daily_means(x, columns))
             # Uncorrected counts take the classifier's scores just as they come.
             stamps = None if self.correction == "none" else time
+            wanted = self.hours.include(time) if self.hours else np.ones(len(time), bool)
             if self.hours is None:
                 counts.append(self.predictor.fog_days_from(x, answerable, self.correction, stamps))
             else:
-                counts.append(self._fog_hours(x, answerable, self.hours.include(time), stamps))
+                counts.append(self._fog_hours(x, answerable, wanted, stamps))
             if bridged.any():  # Bridged hours count for fog, but not toward the hours a day needs.
-                real_hours = by_day(answerable & ~bridged[:, None]).sum(axis=1)
-                counts[-1][:, real_hours < HOURS_FOR_A_DAY] = np.nan
+                counts[-1][:, ~has_enough_hours(wanted, answerable & ~bridged[:, None])] = np.nan
         daily = np.concatenate(counts, axis=1)
         days = daily.shape[1]
         coverage = np.isfinite(daily[0]).sum(axis=0) / days

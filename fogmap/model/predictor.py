@@ -11,6 +11,8 @@ from fogmap.model.classifiers.convert import Classifier
 from fogmap.model.classifiers.trees import Trees
 from fogmap.model.targets import Target
 
+TINY = 1e-30
+
 
 @dataclass(frozen=True)
 class Member:
@@ -96,8 +98,18 @@ class Predictor:
         trained = self.was_trained_on(time, len(answerable))
         for member, out in zip(self.members, result, strict=True):
             if member.on_trained_hours and trained.any():
-                out[:, trained] = member.on_trained_hours(out[:, trained])
+                out[:, trained] = self._with_fog_rescaled(out[:, trained], member.on_trained_hours)
         return result
+
+    def _with_fog_rescaled(self, scores: np.ndarray, curve: Curve) -> np.ndarray:
+        """One member's scores (class, ...). The foggy classes keep their ratios, as do the rest."""
+        if self.target.is_fog:
+            return curve(scores)
+        foggy = np.isin(np.arange(len(scores)), self.target.foggy)
+        fog = curve(scores[foggy].sum(axis=0))
+        for classes, total in ((foggy, fog), (~foggy, 1 - fog)):
+            scores[classes] *= total / np.maximum(scores[classes].sum(axis=0), TINY)
+        return scores / scores.sum(axis=0)
 
     def fog_probability(self, probabilities: np.ndarray) -> np.ndarray:
         """The calibrated probability of fog: the one behind every prediction and count."""
@@ -171,7 +183,7 @@ def sharpened(probability: np.ndarray, power: float) -> np.ndarray:
     """Probabilities (class, ...) raised to a power, and made to add up again."""
     if power == 1:
         return probability
-    return softmax(power * np.log(np.maximum(probability, 1e-30)), axis=0)
+    return softmax(power * np.log(np.maximum(probability, TINY)), axis=0)
 
 
 def with_both_classes(probability: np.ndarray) -> np.ndarray:

@@ -130,6 +130,8 @@ def train(table: Table, recipe: Recipe) -> tuple[Model, Folds, np.ndarray]:
         (member,) = predictor.members
         member = replace(member, calibration=replace(member.calibration, hourly=Curve()))
         predictor = replace(predictor, members=(member,))
+    elif predictor.members[0].calibration.daily and table.downscaling:
+        predictor = with_trained_hours(predictor, table)  # A model of classes maps fog days too.
     model = replace(
         model,
         predictors=(predictor,),

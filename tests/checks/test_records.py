@@ -34,9 +34,10 @@ def test_a_season_in_another_unit_is_missing_and_the_rest_is_kept(obs, route, fa
     np.testing.assert_allclose(counts, expected, rtol=0.03)
 
 
-def test_feet_show_by_their_round_metres_on_a_short_scale(obs):
+@pytest.mark.parametrize("factor", [1 / 0.3048, 3.28])
+def test_feet_show_by_their_round_metres_on_a_short_scale(obs, factor):
     rounded = changed(obs, "visibility", lambda metres: (metres.clip(max=10_000) // 100) * 100)
-    in_feet = changed(rounded, "visibility", lambda metres: (metres / 0.3048).round(), time=SPRING)
+    in_feet = changed(rounded, "visibility", lambda metres: (metres * factor).round(), time=SPRING)
     with pytest.warns(FogmapWarning, match="S05: .* in another unit"):
         counts = in_feet.fog.fog_days().fog_days.sel(station="S05", year=2020)
     assert counts.isnull().values.tolist() == [False, True, False, False]
@@ -75,9 +76,10 @@ def test_every_station_in_another_unit_is_refused(obs):
 
 
 @pytest.mark.parametrize("route", [as_read, xr.Dataset.copy])
-@pytest.mark.parametrize("metres", [9999, 20_000])
+@pytest.mark.parametrize("metres", [9999, 20_000, (9999, 10_000)])
 def test_half_a_year_of_frozen_visibility_is_missing(obs, route, metres):
-    frozen = changed(obs, "visibility", lambda _: metres, time=slice("2020-06-01", None))
+    since = slice("2020-06-01", None)
+    frozen = changed(obs, "visibility", lambda was: np.resize(metres, was.size), time=since)
     with pytest.warns(FogmapWarning, match="S05: .* frozen"):
         counts = route(frozen).fog.fog_days().fog_days.sel(station="S05", year=2020)
     assert counts.isnull().values.tolist() == [False, False, True, True]

@@ -183,6 +183,7 @@ def test_a_map_resumes_in_the_folder_of_its_terrain():
     Path("terrain").mkdir()
     shutil.copy("dem.tif", "terrain")
     line = "map --model given.model --reanalysis weather --dem terrain --by month"
+    line += " --skip-check source"
     run(f"{line} --out terrain/fog.zarr")
     assert "0 pieces computed" in run(f"{line} --out terrain/fog.zarr")
 

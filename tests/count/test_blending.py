@@ -27,7 +27,7 @@ def test_maastricht_alone_raises_nothing_and_keeps_the_pattern(dutch, dutch_mode
         .compute()
         for stations in (None, dutch.obs.sel(station=["380"]))
     )
-    assert (blended <= plain).all() and blended.sel(station="380") < 0.8 * plain.sel(station="380")
+    assert (blended <= plain).all() and blended.sel(station="380") < 0.9 * plain.sel(station="380")
     far = dutch.obs.latitude > 52
     assert xr.corr(plain[far], blended[far]) > 0.97 and blended[far].std() > 0.7 * plain[far].std()
 

@@ -60,13 +60,14 @@ def test_one_missing_hour_a_day_leaves_the_map_as_it_is(month, model, dem, dropp
     assert found.fog_days.mean().item() == pytest.approx(expected.fog_days.mean().item(), rel=0.05)
 
 
-def test_a_gap_each_morning_does_not_thin_the_mornings_fog(month, model, obs):
-    with_gaps = month.sel(time=~month.time.dt.hour.isin([20, 21, 22]))
-    expected, found = (
-        each.fog.fog_hours(model, at=obs, by="month", hours=range(4, 9)).fog_hours.mean().values
-        for each in (month, with_gaps)
-    )
-    assert found == pytest.approx(expected, rel=0.1)
+def test_gaps_each_morning_leave_the_mornings_fog_whole_or_missing(month, model, obs):
+    def without(*utc_hours):
+        cube = month.sel(time=~month.time.dt.hour.isin(utc_hours))
+        hours = cube.fog.fog_hours(model, at=obs, by="month", hours=range(4, 9))
+        return hours.fog_hours.mean().compute().item()
+
+    assert without(21) == pytest.approx(without(), rel=0.1)
+    assert np.isnan(without(20, 21, 22))
 
 
 def test_bridging_does_not_depend_on_where_tasks_begin(month, model, obs, monkeypatch):

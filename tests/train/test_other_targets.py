@@ -97,7 +97,7 @@ def test_class_models_map_and_count_fog_days(cube, obs, dem, quick, target):
         .sel(x=obs.longitude, y=obs.latitude, season="SON")
     )
     assert counts.mean() == pytest.approx(
-        obs.fog.fog_days().fog_days.sel(season="SON").mean().item(), rel=0.15
+        obs.fog.fog_days().fog_days.sel(season="SON").mean().item(), rel=0.05
     )
 
 

@@ -60,7 +60,7 @@ def frozen_visibility(record: Record, humidity: np.ndarray) -> np.ndarray:
     A day tells if its air was saturated. Where humidity is unknown, it is held against the same
     month in other years, since a dry season can be clear from end to end.
     """
-    visibility = record.series["visibility"]
+    visibility = record.series["visibility"].round(-2)  # 9999 and 10000 are one reading.
     bad = np.zeros(len(visibility), bool)
     runs = [
         run

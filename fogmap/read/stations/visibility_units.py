@@ -81,7 +81,8 @@ def _in_feet(record: Record) -> np.ndarray:
     """Days whose readings are all round numbers of metres, but only once converted from feet."""
     visibility = record.series["visibility"]
     metres = visibility * FOOT
-    converted = np.abs(metres - ROUND_METRES * np.round(metres / ROUND_METRES)) < FOOT
+    slack = FOOT + 3e-4 * metres  # Whole feet, and 3.28 of them to the metre.
+    converted = np.abs(metres - ROUND_METRES * np.round(metres / ROUND_METRES)) < slack
     all_day = record.daily_lowest(np.where(visibility > 0, converted, np.nan)) == 1
     bad = all_day[record.day_index] & (visibility > 0)
     distinct = np.unique(visibility[bad])
