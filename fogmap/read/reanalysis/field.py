@@ -14,6 +14,8 @@ from fogmap.read.reanalysis.layout import HOUR
 from fogmap.read.reanalysis.piece import Piece
 from fogmap.read.reanalysis.storage import Storage, judge, starts_day
 
+NEARBY_CELLS = 16
+
 
 @dataclass(eq=False)
 class Field:
@@ -87,8 +89,10 @@ class Field:
         """One file among many may be in another unit, or stored in another way."""
         stored = self.stored(times, rows, columns)
         try:
-            if self.storage:
-                self._check_storage(times, _thinned(stored))
+            if self.storage and self._seems_stored_otherwise(times, _thinned(stored)):
+                # Among thousands of small reads, a few showers will look like it by chance.
+                wider = self.stored(times, *map(_around, (rows, columns), self.shape[1:]))
+                self._check_storage(times, wider)
             values = self._amounts(stored, times, rows, columns)
             if self.storage or self.name not in accumulation.ACCUMULATED:
                 check_sample(self.name, _thinned(values))
@@ -110,6 +114,11 @@ class Field:
             return accumulation.hourly_amounts(self.name, values, before, first_hour)
         return values
 
+    def _seems_stored_otherwise(self, times: np.ndarray, values: np.ndarray) -> bool:
+        verdict = judge(self.name, times, values)
+        falls_too_often = self.storage == "running" and verdict.rules_out_running
+        return falls_too_often or (verdict.sure and verdict.storage != self.storage)
+
     def _check_storage(self, times: np.ndarray, values: np.ndarray) -> None:
         verdict = judge(self.name, times, values)
         accumulation.check_verdict(self.name, verdict, self.storage if self.stated else None)
@@ -119,6 +128,12 @@ class Field:
                 f"files say '{self.storage}'. If all the files are alike, pass accumulations=. "
                 "Otherwise open each kind by itself, and join them with xarray.concat."
             )
+
+
+def _around(picks: np.ndarray, size: int) -> np.ndarray:
+    """Some of these rows or columns, and of those nearby."""
+    first, stop = max(picks.min() - NEARBY_CELLS, 0), min(picks.max() + NEARBY_CELLS + 1, size)
+    return np.union1d(picks[::4], np.arange(first, stop, 1 + (stop - first) // NEARBY_CELLS))
 
 
 def _thinned(values: np.ndarray) -> np.ndarray:

@@ -35,8 +35,10 @@ def judge(name: str, times: np.ndarray, values: np.ndarray) -> Verdict:
     values = values.reshape(len(times), -1).astype("float64")
     steps = np.diff(values, axis=0)
     steps[np.diff(times) != HOUR] = np.nan
-    judge_kind = _judge_signed if name in SIGNED else _judge_positive
-    return judge_kind(_hour_of_day(times[1:]), values, steps, packing_noise(name))
+    hours, noise = _hour_of_day(times[1:]), packing_noise(name)
+    if name in SIGNED:
+        return _judge_signed(hours, values, steps, noise)
+    return _judge_positive(hours, values, steps, noise, is_water=name in WATER)
 
 
 def packing_noise(name: str) -> float:
@@ -53,7 +55,7 @@ def _hour_of_day(times: np.ndarray) -> np.ndarray:
 
 
 def _judge_positive(
-    hours: np.ndarray, values: np.ndarray, steps: np.ndarray, noise: float
+    hours: np.ndarray, values: np.ndarray, steps: np.ndarray, noise: float, is_water: bool
 ) -> Verdict:
     """A running total falls only on the step into 01 UTC. Each step ends at one of `hours`."""
     into_day = hours == 1
@@ -72,8 +74,15 @@ def _judge_positive(
 
     held = (level | rises)[~into_day].sum(axis=0)
     if not falls.any():
-        carried_over = (substantial & (steps < values[:-1] / 2))[into_day].any(axis=0)
-        if (carried_over & (held >= 12) & (rises.sum(axis=0) >= 2)).any():
+        totals, first_steps = values[:-1][into_day], steps[into_day]
+        builds_up = (held >= 12) & (rises.sum(axis=0) >= 2)
+        carried_over = substantial[into_day] & builds_up & (first_steps < totals / 2)
+        # A first hour may bring as much rain as the day before, but not to the drop, nor nightly.
+        to_the_drop = carried_over & (np.abs(first_steps) < totals / 1000)
+        may_be_chance = is_water and (
+            carried_over.any(axis=1).sum() <= 2 and to_the_drop.sum() <= carried_over.sum() / 4
+        )
+        if carried_over.any() and not may_be_chance:
             return SINCE_FORECAST_START
     resets, carried = falls[into_day].sum(), level[into_day].sum()
     if resets > carried and held.max() > 1:

@@ -1,5 +1,7 @@
 """Values get the unit, sign and period that they really have, or are refused."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,6 +147,23 @@ def test_a_short_record_of_forecasts_is_not_taken_for_running_totals(weather, ho
     ds = since_forecast_start(weather("2020-01-01 13:00", hours).tp, 12, cycle)
     with pytest.raises(InputError, match="since the start of a forecast"):
         standardise(ds, accumulations="running")
+
+
+def test_one_cells_showers_that_all_end_at_one_hour_are_no_forecast(weather, opened):
+    truth = weather()
+    truth.tp[:, 0, 0] = 0
+    for day, hour in product((1, 2, 3), range(11, 17)):
+        truth.tp[:, 0, 0].loc[f"2020-02-0{day}T{hour}"] = (hour - 10) * 1e-4
+    cell = {"latitude": truth.latitude[0], "longitude": truth.longitude[0]}
+    np.testing.assert_allclose(opened(truth).tp.sel(cell), truth.tp.sel(cell))
+
+
+def test_a_first_hour_as_wet_as_the_day_before_is_no_forecast(weather, running):
+    truth = weather("2020-02-01 01:00", 48)[["tp"]] * 0
+    for time, metres in (("01T10", 1e-4), ("01T15", 1e-4), ("02T01", 2.4e-4)):
+        truth.tp.loc[f"2020-02-{time}"] = metres
+    found = standardise(running(truth), accumulations="running")
+    np.testing.assert_allclose(found.tp, truth.tp, atol=1e-9)
 
 
 def test_hourly_amounts_are_not_differenced_on_request(weather, opened):
