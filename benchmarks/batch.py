@@ -92,7 +92,8 @@ def main():
         "Ten years": replace(BASE, end="2020-12-01"),
         "Ten times the area": replace(BASE, width=3.2, height=3.2),
     }.items():
-        with tempfile.TemporaryDirectory() as folder:
+        # Each simulation has weather of its own, which is not the model's.
+        with tempfile.TemporaryDirectory() as folder, fogmap.skip_checks("source"):
             write(simulation, Path(folder, "weather"))
             two = run(name, simulation, model, Path(folder), 2)
             if name == "Ten years":
