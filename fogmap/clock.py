@@ -37,6 +37,11 @@ def zone_at(longitude: np.ndarray, latitude: np.ndarray) -> str | None:
     return commonest[0][0] if commonest else None
 
 
+def utc_hour(time: np.ndarray) -> np.ndarray:
+    """The hour, 0 to 23, of each UTC time."""
+    return time.astype("M8[h]").astype(int) % 24
+
+
 def civil_hour(time: np.ndarray, zone: tzinfo) -> np.ndarray:
     """The hour, 0 to 23, that clocks in `zone` show at each UTC time."""
     return pd.DatetimeIndex(time.astype("M8[s]"), tz="UTC").tz_convert(zone).hour.to_numpy()

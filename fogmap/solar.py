@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from fogmap.clock import DEGREES_AN_HOUR, utc_hour
+
 J2000 = np.datetime64("2000-01-01T12")
 TILT = 23.439
 QUARTER_YEAR = np.timedelta64(2191, "h")
@@ -26,8 +28,8 @@ def declination(time: np.ndarray) -> np.ndarray:
 
 def solar_hour(time: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     """Mean solar time (time, place), from 0 to 24."""
-    utc = (time.astype("M8[h]").astype(int) % 24).astype("f4")
-    hour = utc[:, None] + (longitude % 360 / 15).astype("f4")
+    utc = utc_hour(time).astype("f4")
+    hour = utc[:, None] + (longitude % 360 / DEGREES_AN_HOUR).astype("f4")
     return np.subtract(hour, 24, out=hour, where=hour >= 24)
 
 

@@ -79,11 +79,8 @@ def _best_shift(measured: np.ndarray, modelled: np.ndarray) -> np.ndarray:
     readings = measured[inner]
     errors = np.array([_variance_within_days(readings - modelled[inner - s]) for s in SHIFTS])
     errors = np.nan_to_num(errors, nan=np.inf)
-    shift, error, unshifted = (
-        SHIFTS[errors.argmin(axis=0)],
-        errors.min(axis=0),
-        errors[LONGEST_SHIFT],
-    )
+    shift, error = SHIFTS[errors.argmin(axis=0)], errors.min(axis=0)
+    (unshifted,) = errors[SHIFTS == 0]
 
     enough = np.isfinite(readings + modelled[inner]).sum(axis=0) >= LEAST_READINGS
     enough &= np.isfinite(modelled).sum(axis=0) >= 24 * LEAST_DAYS

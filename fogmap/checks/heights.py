@@ -29,16 +29,16 @@ def check_as_a_whole(
     """Refuse heights that are in feet, or that are one placeholder."""
     longitude, latitude = points.longitude.values, points.latitude.values
     ground = np.full(len(longitude), np.nan)
-    least = LEAST_ON_A_DEM
+    against_the_dem = True
     if dem is not None:
         ground = heights_at(dem, longitude, latitude)
     if reference and np.isfinite(ground).sum() < len(ground) / 2:
         inside = reference.grid.covers(longitude, latitude)
         ground = np.full(len(longitude), np.nan)
         ground[inside] = reference.at(longitude[inside], latitude[inside])
-        least = LEAST_ON_A_CUBE
+        against_the_dem = False
     known = np.isfinite(ground + points.elevation.values)
-    if known.sum() < least:
+    if known.sum() < (LEAST_ON_A_DEM if against_the_dem else LEAST_ON_A_CUBE):
         return
     height, ground = points.elevation.values[known], ground[known]
 
@@ -48,7 +48,7 @@ def check_as_a_whole(
     elif _agree_only_after(FOOT, height, ground):
         problem = "The stations' heights seem to be in feet: they are 3.3 times the terrain's."
         remedy = "State the unit, as in a column 'elevation (ft)', or convert them to metres."
-    elif least == LEAST_ON_A_DEM and _agree_only_after(FOOT, ground, height):
+    elif against_the_dem and _agree_only_after(FOOT, ground, height):
         problem = "The terrain seems to be in feet: it is 3.3 times the stations' heights."
         remedy = "Set the DEM's 'units' attribute to 'ft', or convert it to metres."
     else:

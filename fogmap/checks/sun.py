@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from fogmap.checks.sampling import has_data, values_at
+from fogmap.clock import utc_hour
 from fogmap.downscale.grid import Grid
 from fogmap.errors import InputError
 from fogmap.overrule import how_to_skip
@@ -21,18 +22,23 @@ def check_cube_clock(cube: xr.Dataset) -> None:
     cells = np.flatnonzero(has_data(cube))
     if not len(cells):
         return
-    cell, hours = cells[[len(cells) // 2]], np.arange(min(HOURS, cube.sizes["time"] // 24 * 24))
+    cell = cells[[len(cells) // 2]]
+    hours = np.arange(min(HOURS, cube.sizes["time"] // 24 * 24))
     sunshine = np.nan_to_num(values_at(cube.ssrd, hours, cell))
     time = cube.time.values[hours]
-    times_each_hour = np.bincount(time.astype("M8[h]").astype(int) % 24, minlength=24)
+    some_hours_are_rarer = np.ptp(np.bincount(utc_hour(time), minlength=24)) > 0
     dark = sunshine < 1e-3 * sunshine.max()
-    if np.ptp(times_each_hour) or dark.mean() < LEAST_NIGHT:
+    if some_hours_are_rarer or dark.mean() < LEAST_NIGHT:
         return
-    after_noon = solar_hour(time, Grid.of(cube).cells[0][cell]) - CENTRE_OF_SUNSHINE
-    mean = (sunshine * np.exp(2j * np.pi * after_noon / 24)).sum() / sunshine.sum()
-    late = np.angle(mean) * 24 / (2 * np.pi)
+
+    # Each hour's sunshine is an arrow on a 24-hour dial. Their mean points to the day's centre.
+    longitude = Grid.of(cube).cells[0][cell]
+    after_noon = solar_hour(time, longitude) - CENTRE_OF_SUNSHINE
+    centre = (sunshine * np.exp(2j * np.pi * after_noon / 24)).sum() / sunshine.sum()
+    late = np.angle(centre) * 24 / (2 * np.pi)
     # Real sunshine is bunched in half of the day. Anything else says nothing of the clock.
-    if abs(mean) > 0.5 and abs(late) > MOST_HOURS_OFF:
+    is_bunched = abs(centre) > 0.5
+    if is_bunched and abs(late) > MOST_HOURS_OFF:
         raise InputError(
             f"The cube's sunshine peaks {abs(late):.0f} hours {'after' if late > 0 else 'before'} "
             "solar noon, so its times are not UTC, or its longitudes are wrong. Shift its time "

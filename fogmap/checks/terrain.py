@@ -17,8 +17,8 @@ SAMPLES = 40_000
 LEAST_CELLS, WHOLE = 3, 0.7
 FACTOR, TELLING_METRES, ANY_DIFFERENCE_METRES = 2.2, 25, 600
 LEAST_COVER, MOST_OF_THE_GROUND = 0.5, 0.8  # Of a cell, and of the DEM.
-# A smaller DEM may be a lone mountain, so only its foot is held against the cube's highest cell.
-FOOT_QUANTILE, SMALL_DEM_MARGIN_METRES = 0.05, 150
+# A smaller DEM may be a lone mountain, so only its low ground is held against the cube.
+LOW_GROUND_QUANTILE, SMALL_DEM_MARGIN_METRES = 0.05, 150
 
 LEAST_CELLS_WITHOUT_Z = 9
 LEAST_SHARE_SURVEYED = 0.9
@@ -41,8 +41,8 @@ def check_heights(dem: xr.DataArray, reference: CoarseTerrain) -> None:
             np.nanmean(dem.values), np.average(coarse[touched], weights=cells.land[touched])
         )
     if whole.sum() < LEAST_CELLS:
-        foot, highest = np.nanquantile(dem.values, FOOT_QUANTILE), coarse[touched].max()
-        if foot > FACTOR * highest + SMALL_DEM_MARGIN_METRES:
+        low_ground = np.nanquantile(dem.values, LOW_GROUND_QUANTILE)
+        if low_ground > FACTOR * coarse[touched].max() + SMALL_DEM_MARGIN_METRES:
             raise _contradiction(np.nanmean(dem.values), coarse[touched].mean())
         return
     all_land = whole & (cells.land == cells.pixels)

@@ -11,6 +11,7 @@ import xarray as xr
 from fogmap.downscale.points import same_place
 from fogmap.downscale.tiles import Places
 from fogmap.ground import distance, position
+from fogmap.model.intervals import root_of
 
 REGIONAL_KM = 1000.0
 # What a valley's station sees of the model's error says little of the hill above it.
@@ -53,7 +54,7 @@ class Residuals:
         stations = np.flatnonzero(np.isfinite(observed + predicted + positions[:, 0]))
         rows = np.nan_to_num(positions[stations])
         _, first, place = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-        root = _root(predicted[stations])
+        root = root_of(predicted[stations])
         errors = (observed[stations] - predicted[stations]) / root
         values, root = (np.bincount(place, each) / np.bincount(place) for each in (errors, root))
         return cls(stations, place, positions[stations[first]], values, root)
@@ -129,7 +130,7 @@ class Blending:
             return predicted
         kriged = (self._covariance(to, residuals.positions) * weights).sum(axis=1)
         slope = self.contrast * (residuals.contrast(residuals.predicted_root) * weights).sum()
-        kriged += slope * residuals.contrast(_root(predicted)) * residuals.sampled(to)
+        kriged += slope * residuals.contrast(root_of(predicted)) * residuals.sampled(to)
         # No place is corrected further than any station, so clear stations raise nothing.
         kriged = kriged.clip(residuals.values.min(initial=0), residuals.values.max(initial=0))
         return np.minimum(_corrected(predicted, kriged), days)
@@ -180,9 +181,5 @@ class Blending:
         return own + shared + self.contrast * np.outer(contrast, contrast)
 
 
-def _root(count: np.ndarray) -> np.ndarray:
-    return np.sqrt(count + 1)
-
-
 def _corrected(predicted: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    return np.maximum(predicted + residuals * _root(predicted), 0)
+    return np.maximum(predicted + residuals * root_of(predicted), 0)

@@ -26,7 +26,7 @@ class Intervals:
         offsets = []
         for years in range(1, min(len(predicted), MOST_YEARS) + 1):
             pairs = np.lib.stride_tricks.sliding_window_view([predicted, observed], years, axis=1)
-            errors = np.diff(_root(pairs.mean(axis=-1)), axis=0)
+            errors = np.diff(root_of(pairs.mean(axis=-1)), axis=0)
             errors = errors[np.isfinite(errors)]
             if len(errors) < LEAST_ERRORS:
                 break
@@ -38,10 +38,11 @@ class Intervals:
     def bounds(self, count: np.ndarray, years: Any = 1, most: Any = np.inf) -> np.ndarray:
         """Lower and upper bounds, stacked, for a count or for its mean over `years` years."""
         entry = np.clip(np.nan_to_num(years), 1, len(self.offsets)).astype(int) - 1
-        low, high = (_root(count) + column[entry] for column in np.array(self.offsets).T)
+        low, high = (root_of(count) + column[entry] for column in np.array(self.offsets).T)
         lower = np.minimum(np.maximum(low, 1) ** 2 - 1, count)
         return np.array([lower, np.maximum(np.minimum(high**2 - 1, most), count)], np.float32)
 
 
-def _root(count: np.ndarray) -> np.ndarray:
+def root_of(count: np.ndarray) -> np.ndarray:
+    """The scale on which the errors of small and large counts are alike."""
     return np.sqrt(np.maximum(count, 0) + 1)

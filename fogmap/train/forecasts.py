@@ -151,9 +151,8 @@ def _with_stations(
     """Use the other stations' counts of the scored season: with the model, and without it."""
     periods, positions = Periods.touching(table.days, "season"), table.positions
     observed = np.where(fold.train_stations, periods.totals(table.fog_day, table.days), np.nan)
-    mean = mean_of_known(observed[:, table.one_of_each_place], axis=1)[:, None] + np.zeros_like(
-        observed
-    )
+    of_all_places = mean_of_known(observed[:, table.one_of_each_place], axis=1)
+    mean = of_all_places[:, None] + np.zeros_like(observed)
     past = periods.coverage(fold.train_days, table.days) > 0.5
     alone = Blending.fit(positions, observed[past], mean[past])
     found = {}

@@ -260,9 +260,8 @@ def _sharpness(member: Member, x: np.ndarray, label: np.ndarray, weight: np.ndar
         return 1.0
 
     def log_loss(log_power: float) -> float:
-        of_the_truth = sharpened(probability, np.exp(log_power))[
-            label[some], range(len(label[some]))
-        ]
+        powered = sharpened(probability, np.exp(log_power))
+        of_the_truth = powered[label[some], range(powered.shape[1])]
         return -(weight[some] * np.log(of_the_truth + 1e-12)).sum()
 
     return float(np.exp(minimize_scalar(log_loss, bounds=(0, 6)).x))

@@ -11,9 +11,7 @@ import xarray as xr
 
 from fogmap import progress
 from fogmap.count.observed import NOT_HOURLY, in_whole_days, reports_rarely
-from fogmap.count.periods import (
-    hours_of,
-)
+from fogmap.count.periods import hours_of
 from fogmap.downscale.method import Downscaling
 from fogmap.downscale.points import as_points, same_place
 from fogmap.downscale.sites import is_cube, plan_sites

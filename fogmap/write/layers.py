@@ -7,6 +7,7 @@ from fogmap.clock import offset_text
 from fogmap.count.climatology import COUNTS, annual, climatology, count_name
 from fogmap.count.periods import MONTHS_IN, SEASONS
 from fogmap.errors import InputError, warn
+from fogmap.model.targets import FogDefinition
 from fogmap.write.difference import is_marked
 from fogmap.write.raster import crs_of, grid_dims, is_even
 
@@ -16,7 +17,6 @@ LABELS = (*SEASONS, *MONTHS, ANNUAL)
 SHOWN = (*(f"{n}{side}" for n in COUNTS for side in ("", "_lower", "_upper")), "applicable")
 FLAT = {f"{name}_{label}" for name in SHOWN for label in LABELS}
 PLACE_DIMS = ("station", "y", "x", "latitude", "longitude")
-USUAL_VISIBILITY = 1000  # Metres. "Fog" with no more said is visibility under this.
 
 
 def with_flat_layers(ds: xr.Dataset) -> xr.Dataset:
@@ -136,8 +136,8 @@ def quantity(maps: xr.Dataset) -> str:
 def qualifiers(maps: xr.Dataset) -> str:
     """What sets the count apart from the usual one, as " under 200 m". Often nothing."""
     text = ""
-    visibility = maps.attrs.get("fog_visibility", USUAL_VISIBILITY)
-    if visibility != USUAL_VISIBILITY:
+    visibility = maps.attrs.get("fog_visibility", FogDefinition.visibility)
+    if visibility != FogDefinition.visibility:
         text += f" under {visibility:g} m"
     hours = np.atleast_1d(maps.attrs.get("local_hours", range(24)))
     if len(hours) == 24:

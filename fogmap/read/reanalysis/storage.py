@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from fogmap.clock import utc_hour
 from fogmap.read.reanalysis.layout import HOUR
 
 Storage = Literal["hourly", "running"]
@@ -35,7 +36,7 @@ def judge(name: str, times: np.ndarray, values: np.ndarray) -> Verdict:
     values = values.reshape(len(times), -1).astype("float64")
     steps = np.diff(values, axis=0)
     steps[np.diff(times) != HOUR] = np.nan
-    hours, noise = _hour_of_day(times[1:]), packing_noise(name)
+    hours, noise = utc_hour(times[1:]), packing_noise(name)
     if name in SIGNED:
         return _judge_signed(hours, values, steps, noise)
     return _judge_positive(hours, values, steps, noise, is_water=name in WATER)
@@ -47,11 +48,7 @@ def packing_noise(name: str) -> float:
 
 
 def starts_day(times: np.ndarray) -> np.ndarray:
-    return _hour_of_day(times) == 1
-
-
-def _hour_of_day(times: np.ndarray) -> np.ndarray:
-    return times.astype("datetime64[h]").astype("int64") % 24
+    return utc_hour(times) == 1
 
 
 def _judge_positive(
@@ -77,12 +74,8 @@ def _judge_positive(
         totals, first_steps = values[:-1][into_day], steps[into_day]
         builds_up = (held >= 12) & (rises.sum(axis=0) >= 2)
         carried_over = substantial[into_day] & builds_up & (first_steps < totals / 2)
-        # A first hour may bring as much rain as the day before, but not to the drop, nor nightly.
-        to_the_drop = carried_over & (np.abs(first_steps) < totals / 1000)
-        may_be_chance = is_water and (
-            carried_over.any(axis=1).sum() <= 2 and to_the_drop.sum() <= carried_over.sum() / 4
-        )
-        if carried_over.any() and not may_be_chance:
+        by_chance = is_water and _may_be_showers(carried_over, totals, first_steps)
+        if carried_over.any() and not by_chance:
             return SINCE_FORECAST_START
     resets, carried = falls[into_day].sum(), level[into_day].sum()
     if resets > carried and held.max() > 1:
@@ -90,6 +83,16 @@ def _judge_positive(
     if carried:
         return Verdict(None if stray_rises else "hourly")  # steady rain
     return Verdict("running" if stray_rises and level.sum(axis=0).max() >= 3 else None)
+
+
+def _may_be_showers(carried_over: np.ndarray, totals: np.ndarray, first_steps: np.ndarray) -> bool:
+    """Whether rain could explain totals (midnight, cell) that seem to go on into the next day.
+
+    A day's first hour may bring as much as the whole day before, but not exactly, nor nightly.
+    """
+    nights = carried_over.any(axis=1).sum()
+    exactly = carried_over & (np.abs(first_steps) < totals / 1000)
+    return bool(nights <= 2 and exactly.sum() <= carried_over.sum() / 4)
 
 
 def _judge_restarts(

@@ -70,7 +70,7 @@ def numbers(cells: pd.Series, possible: tuple[float, float] = (-1000, 1000)) -> 
 
 def quantity(cells: pd.Series, unit: str, name: str) -> np.ndarray:
     """A new array of the variable `name` in fogmap's unit, from cells in `unit`."""
-    to, lowest, highest = VARIABLES[name]
+    to, lowest, highest, _ = VARIABLES[name]
     possible = convert(lowest, to, unit), convert(highest, to, unit)
     return np.array(convert(numbers(cells, possible), unit, to))
 

@@ -13,7 +13,7 @@ from fogmap.ground import distance, position
 from fogmap.overrule import RECORD_CHECKS, how_to_skip, is_on
 from fogmap.read.stations import sensors
 from fogmap.read.stations.record import Record
-from fogmap.read.stations.variables import WEATHER
+from fogmap.read.stations.variables import MISSING_VISIBILITY, WEATHER
 from fogmap.read.stations.visibility_units import Clarity, misscaled
 
 NEIGHBOURS, NEIGHBOUR_KM = 5, 300
@@ -157,9 +157,8 @@ def _visibility_faults(
 
 
 def _impossible(name: str, values: np.ndarray) -> np.ndarray:
-    _, lowest, highest = WEATHER[name]
-    impossible = (values < lowest) | (values > highest)
-    return impossible | (values == 99_999) if name == "visibility" else impossible
+    impossible = (values < WEATHER[name].lowest) | (values > WEATHER[name].highest)
+    return impossible | (values == MISSING_VISIBILITY) if name == "visibility" else impossible
 
 
 def _neighbours(obs: xr.Dataset) -> list[np.ndarray]:

@@ -175,7 +175,7 @@ def _places(
         )
         places = place(listed, middles).combine_first(places).reindex(places.index)
     places = places.reindex(columns=details)
-    for name, (_, lowest, highest) in POSITION.items():
+    for name, (_, lowest, highest, _) in POSITION.items():
         places[name] = places[name].where(places[name].between(lowest, highest))
     places["longitude"] -= 360 * (places["longitude"] > 180)
     places["name"] = places["name"].astype(object).where(places["name"].notna(), places.index)

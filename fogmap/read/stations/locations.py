@@ -104,7 +104,7 @@ def _read_list(table: tables.Table) -> pd.DataFrame | None:
     if "start" in columns:
         listed["start"] = times.dates(cells[columns["start"].key].fillna("1900-01-01"))
     for name in columns.keys() & POSITION:
-        unit, lowest, highest = POSITION[name]
+        unit, lowest, highest, _ = POSITION[name]
         if name == "elevation" and not convertible(unit := columns[name].unit or unit, "m"):
             raise InputError(
                 f"the unit of column '{columns[name].header}' is unknown. Use m or ft."

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.stations import present_weather
-from fogmap.read.stations.variables import CLEAR_VISIBILITY, NO_CLOUD_BASE
+from fogmap.read.stations.variables import CLEAR_VISIBILITY
 from fogmap.read.units import FOOT, convert
 
 REPORT = re.compile(r"\b[A-Z][A-Z0-9]{3} \d{6}Z ")

@@ -17,6 +17,7 @@ STUCK_READINGS = {
 }
 STUCK_VISIBILITY_READINGS = 168
 STUCK_FOG_READINGS = 48  # Under 1 km, unless the air stays wet, as on a summit in cloud.
+STUCK_FOG_READINGS_WITHOUT_HUMIDITY = 96
 IN_CLOUD = 90  # Percent.
 TOP_OF_THE_SCALE = 9000  # Metres. Any reading from here up may mean "this much or more".
 
@@ -46,11 +47,13 @@ def stuck_visibility(record: Record, humidity: np.ndarray) -> np.ndarray:
     visibility = record.series["visibility"]
     bad = stuck(visibility, STUCK_VISIBILITY_READINGS) & (visibility < TOP_OF_THE_SCALE)
     for run in _equal_runs(visibility, STUCK_FOG_READINGS):
+        if visibility[run[0]] >= FOG_VISIBILITY:
+            continue
         driest = np.fmin.reduce(humidity[run])
-        # Real fog can stay under the lowest step of the scale for two days.
-        is_too_long = len(run) >= 2 * STUCK_FOG_READINGS if np.isnan(driest) else driest < IN_CLOUD
-        if visibility[run[0]] < FOG_VISIBILITY and is_too_long:
-            bad[run] = True
+        if np.isnan(driest):  # Real fog can stay under the lowest step of the scale for two days.
+            bad[run] |= len(run) >= STUCK_FOG_READINGS_WITHOUT_HUMIDITY
+        else:
+            bad[run] |= driest < IN_CLOUD
     return bad
 
 
@@ -115,9 +118,10 @@ def low_reading_hygrometer(record: Record, humidity: np.ndarray) -> np.ndarray:
         in_murk = measured[murky[measured]]
         at_the_top = in_murk[percent[in_murk] >= NEAR_ITS_TOP * top]
         swing = np.fmax.reduce(temperature[measured]) - np.fmin.reduce(temperature[measured])
-        is_real = driest < NEAR_ITS_TOP * top or swing > SWING_OF_REAL_WEATHER
+        # A made-up constant is left alone. In real weather, humidity or temperature moves.
+        is_real_weather = driest < NEAR_ITS_TOP * top or swing > SWING_OF_REAL_WEATHER
         bad[measured] = (
-            is_real
+            is_real_weather
             and len(at_the_top) > len(in_murk) / 2
             and record.count_days(at_the_top) >= LEAST_MURKY_DAYS
         )

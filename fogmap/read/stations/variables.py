@@ -1,27 +1,16 @@
 """What a station can report: names, units, and the values that are possible on Earth."""
 
-from typing import NamedTuple
-
-from fogmap.read.ranges import NO_CLOUD_BASE, RANGES
-
-__all__ = ["CLEAR_VISIBILITY", "NO_CLOUD_BASE", "POSITION", "VARIABLES", "WEATHER", "Variable"]
+from fogmap.read.ranges import RANGES, Range
 
 
-class Variable(NamedTuple):
-    units: str
-    lowest: float
-    highest: float
-
-
-def _variables(*names: str) -> dict[str, Variable]:
-    return {
-        name: Variable(RANGES[name].units, RANGES[name].lowest, RANGES[name].highest)
-        for name in names
-    }
+def _variables(*names: str) -> dict[str, Range]:
+    return {name: RANGES[name] for name in names}
 
 
 # What CAVOK, 9999 and "10 km or more" become.
 CLEAR_VISIBILITY = 10_000.0
+# A common code for no reading. Unlike other such codes, it is a visibility that could be real.
+MISSING_VISIBILITY = 99_999
 
 WEATHER = _variables(
     "visibility",

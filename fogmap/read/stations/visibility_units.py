@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from fogmap.read.stations.record import DRY, SATURATED, Record, median_of_known, spells_between
-from fogmap.read.stations.variables import WEATHER
+from fogmap.read.stations.variables import MISSING_VISIBILITY, WEATHER
 from fogmap.read.units import FOOT
 
 
@@ -32,7 +32,8 @@ TOO_LOW = (
     TooLow(ceiling=8000, factor=3, days=180),
 )
 # Without a hygrometer nothing shows that the air is dry, and a summit can be in cloud for weeks.
-DAYS_WITHOUT_HUMIDITY, LEAST_IN_CLOUD = 21, 5
+DAYS_WITHOUT_HUMIDITY = 21
+LEAST_METRES_IN_CLOUD = 5
 # With nothing to compare it with, a month of dry days is still taken to reach this many metres.
 LEAST_BY_OBSERVER, LEAST_BY_INSTRUMENT, DAYS_WITHOUT_COMPARISON = 6000, 20_000, 30
 LEAST_DISTINCT_READINGS, LEAST_READINGS_A_DAY, MIXED_DAYS = 6, 3, 10
@@ -55,8 +56,8 @@ class Clarity:
     @classmethod
     def of(cls, record: Record) -> Self:
         visibility, humidity = record.series["visibility"], record.humidity()
-        # Codes such as -999 and 99999 are no readings.
-        visibility = np.where((visibility > 0) & (visibility != 99_999), visibility, np.nan)
+        is_code = (visibility <= 0) | (visibility == MISSING_VISIBILITY)
+        visibility = np.where(is_code, np.nan, visibility)
         has_humidity = np.isfinite(humidity + visibility).sum() > np.isfinite(visibility).sum() / 2
         in_dry_air = np.where(humidity < DRY, visibility, np.nan) if has_humidity else visibility
         in_wet_air = np.where(humidity >= SATURATED, visibility, np.nan)
@@ -122,8 +123,9 @@ def _too_low(
         # The days at its ends also hold the sound readings that end it.
         low_days = own.dry[days] < rule.ceiling
         readings = visibility[spell][visibility[spell] > 0]
-        may_be_cloud = not own.has_humidity and not (readings < LEAST_IN_CLOUD).any()
-        if low_days.sum() < max(rule.days, DAYS_WITHOUT_HUMIDITY * may_be_cloud):
+        may_be_cloud = not own.has_humidity and not (readings < LEAST_METRES_IN_CLOUD).any()
+        least_days = max(rule.days, DAYS_WITHOUT_HUMIDITY) if may_be_cloud else rule.days
+        if low_days.sum() < least_days:
             continue
         usual = np.fmax(*_usual_in_dry_air(own, neighbours, days))
         usual = np.fmax(usual, _least_usual(np.unique(readings), low_days.sum()))
@@ -155,7 +157,8 @@ def _without_sound_ends(visibility: np.ndarray, spell: slice, ceiling: float) ->
 def _too_high(record: Record, own: Clarity, neighbours: Sequence[Clarity]) -> list[slice]:
     visibility = record.series["visibility"]
     found = []
-    for positions in _clusters(record, (visibility > VERY_CLEAR) & (visibility != 99_999)):
+    very_clear = (visibility > VERY_CLEAR) & (visibility != MISSING_VISIBILITY)
+    for positions in _clusters(record, very_clear):
         if record.count_days(positions) < TOO_HIGH_DAYS:
             continue
         spell = slice(positions[0], positions[-1] + 1)

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.stations import present_weather, times
 from fogmap.read.stations.cells import decode, labels, numbers
 from fogmap.read.stations.formats import noaa
 from fogmap.read.stations.formats.format import Format, Reports, first_known, sea_level_pressure
 from fogmap.read.stations.tables import Table
-from fogmap.read.stations.variables import CLEAR_VISIBILITY, NO_CLOUD_BASE, POSITION
+from fogmap.read.stations.variables import CLEAR_VISIBILITY, POSITION
 from fogmap.read.units import convert
 
 _QUANTITIES = {

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.stations import metar, present_weather, times
 from fogmap.read.stations.cells import decode, labels, numbers, quantity
 from fogmap.read.stations.formats.format import (
@@ -14,7 +15,6 @@ from fogmap.read.stations.formats.format import (
     sea_level_pressure,
 )
 from fogmap.read.stations.tables import Table
-from fogmap.read.stations.variables import NO_CLOUD_BASE
 from fogmap.read.units import convert
 
 _COVERS = ("skyc1", "skyc2", "skyc3", "skyc4")

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.stations import present_weather, times
 from fogmap.read.stations.cells import decode, labels
 from fogmap.read.stations.formats import noaa
 from fogmap.read.stations.formats.format import Format, Reports, sea_level_pressure
 from fogmap.read.stations.tables import Table
-from fogmap.read.stations.variables import CLEAR_VISIBILITY, NO_CLOUD_BASE, WEATHER
+from fogmap.read.stations.variables import CLEAR_VISIBILITY, WEATHER
 from fogmap.read.units import convert
 
 # variable: (column, item, unit). An item is followed by its quality, and is all nines if missing.

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.stations import present_weather, times
 from fogmap.read.stations.cells import decode, labels, numbers
 from fogmap.read.stations.formats.format import Format, Reports, anywhere_at, quiet_where_blank
 from fogmap.read.stations.tables import Table
-from fogmap.read.stations.variables import NO_CLOUD_BASE
 
 _KST = "UTC+9"
 _API_HEADER = (

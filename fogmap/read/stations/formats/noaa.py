@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.stations import metar, present_weather
 from fogmap.read.stations.formats.format import Reports, first_known, quiet_where_blank
-from fogmap.read.stations.variables import CLEAR_VISIBILITY, NO_CLOUD_BASE
+from fogmap.read.stations.variables import CLEAR_VISIBILITY
 
 SUSPECT_OR_WRONG = ("2", "3", "6", "7")
 

@@ -8,11 +8,11 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from fogmap.read.ranges import NO_CLOUD_BASE
 from fogmap.read.stations import present_weather, times
 from fogmap.read.stations.cells import decode, numbers
 from fogmap.read.stations.formats.format import Format, Reports, first_known, quiet_where_blank
 from fogmap.read.stations.tables import Table
-from fogmap.read.stations.variables import NO_CLOUD_BASE
 from fogmap.read.units import convert
 
 _COMPASS = {"north|север": 1, "east|вост": 1j, "south|юг": -1, "west|запад": -1j}
