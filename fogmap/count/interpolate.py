@@ -17,6 +17,7 @@ from fogmap.checks.counts import counted_visibility, traits_lacking, usable_coun
 from fogmap.checks.inputs import with_sound_heights
 from fogmap.correct.intervals import interval_key
 from fogmap.count.counter import APPLICABLE, COUNT, LOWER, UNCERTAINTY, UPPER
+from fogmap.count.ground import with_ground
 from fogmap.count.labels import count_variables, with_what_means_need
 from fogmap.count.observed import observed_fog_days
 from fogmap.engine.graph import MOST_VALUES_IN_A_CHUNK
@@ -107,6 +108,7 @@ def interpolate(
     source = counts.attrs.get("source", "counted fog days")
     layers = Layers(counter.layers, stacked)
     maps = frame.dataset(count_variables("fog_days", visibility, periods, layers), periods.axes)
+    maps = with_ground(maps, surface)
     maps.attrs |= {
         "title": f"Fog days under {visibility:g} m by {by}",
         "source": f"fogmap {version('fogmap')}, from {source}",

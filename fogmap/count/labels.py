@@ -11,6 +11,7 @@ import xarray as xr
 from fogmap.calendar.periods import Periods
 from fogmap.correct.intervals import Intervals
 from fogmap.count.counter import APPLICABLE, COUNT, LOWER, UNCERTAINTY, UPPER
+from fogmap.count.ground import with_ground
 from fogmap.count.meaning import meaning
 from fogmap.count.plan import MapPlan
 from fogmap.engine.job import Layers
@@ -43,6 +44,7 @@ def labelled(plan: MapPlan, layers: Layers[da.Array] | None = None) -> xr.Datase
         maps[f"{name}_members"] = frame.dataset({name: (each, maps[name].attrs)}, axes)[name]
 
     title = f"{_counted(name, visibility).capitalize()} by {periods.by}"
+    maps = with_ground(maps, plan.run.surface)
     maps = maps.assign_attrs(title=title).assign_attrs(_provenance(plan))
     if not (counts_days or plan.stations):
         return maps
