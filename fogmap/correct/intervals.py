@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fogmap.correct.swing import Swing
+
 COVERAGE = 0.8
 LEAST_ERRORS = 9  # With fewer, the 10% and 90% points lie beyond the data.
 MOST_YEARS = 30
@@ -30,6 +32,7 @@ class Intervals:
     # For each entry, how much of the errors' variance is the place's, and so grows with its
     # uncertainty. There are none without a place model.
     place_shares: tuple[float, ...] = ()
+    swing: Swing | None = None  # What the same errors tell of anomalies and trends.
 
     @classmethod
     def fit(
@@ -57,7 +60,10 @@ class Intervals:
             low, high = np.quantile(scaled[known], [tail, 1 - tail], method="weibull")
             offsets.append((min(float(low), 0.0), max(float(high), 0.0)))
             shares.append(float(share))
-        return cls(tuple(offsets), tuple(shares) if place_variance else ()) if offsets else None
+        if not offsets:
+            return None
+        place_shares = tuple(shares) if place_variance else ()
+        return cls(tuple(offsets), place_shares, Swing.of(predicted, observed))
 
     def widened(self, factor: float) -> Self:
         return replace(self, offsets=tuple((factor * a, factor * b) for a, b in self.offsets))
@@ -68,9 +74,9 @@ class Intervals:
         return [(*offsets, *self.place_shares[k : k + 1]) for k, offsets in enumerate(self.offsets)]
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Sequence[float]]) -> Self:
+    def of_rows(cls, rows: Sequence[Sequence[float]], swing: Swing | None = None) -> Self:
         offsets = tuple((row[0], row[1]) for row in rows)
-        return cls(offsets, tuple(share for row in rows for share in row[2:]))
+        return cls(offsets, tuple(share for row in rows for share in row[2:]), swing)
 
     def bounds(
         self,

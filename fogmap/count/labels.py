@@ -110,4 +110,6 @@ def with_what_means_need(
     needed = {k: each.rows for k, each in intervals.items() if k.startswith((periods.by, "year"))}
     if periods.by in needed:
         maps.attrs["interval_offsets"] = json.dumps(needed)
+    if swings := {key: each.swing._asdict() for key, each in intervals.items() if each.swing}:
+        maps.attrs["swing"] = json.dumps(swings)
     return maps

@@ -1,0 +1,25 @@
+"""What a selection from a map is a count of.
+
+`maps.sel(visibility=200)` and `maps.sel(hour=6)` leave the attributes of the whole behind.
+"""
+
+import xarray as xr
+
+from fogmap.model.definition import FogDefinition
+
+
+def as_selected(maps: xr.Dataset) -> xr.Dataset:
+    """With attributes that agree with a single `visibility` or `hour`, where one is selected."""
+    attrs: dict[str, object] = {}
+    if _is_single(maps, "visibility"):
+        limit = float(maps["visibility"])
+        definition = FogDefinition.recorded_in(maps.attrs | {"fog_visibility": limit})
+        assert definition
+        attrs |= definition.attrs
+    if _is_single(maps, "hour"):
+        attrs["local_hours"] = [int(maps["hour"])]
+    return maps.assign_attrs(attrs)
+
+
+def _is_single(maps: xr.Dataset, name: str) -> bool:
+    return name in maps.coords and not maps[name].dims
