@@ -17,7 +17,7 @@ from fogmap.engine.labels import Described
 from fogmap.engine.layout import lay_out
 from fogmap.engine.tiles import Tile
 from fogmap.errors import InputError
-from fogmap.geo.points import Points
+from fogmap.read.points import PointsOrFile
 from fogmap.read.weather import as_weather, gridded_variables
 from fogmap.surface.dataset import Terrain
 
@@ -29,7 +29,7 @@ def downscale(
     dem: Terrain | None = None,
     neighbours: int = NEIGHBOURS,
     *,
-    at: Points | None = None,
+    at: PointsOrFile | None = None,
     std: bool = False,
     variogram: Variogram | Mapping[str, Variogram] | None = None,
 ) -> xr.Dataset:

@@ -17,11 +17,11 @@ from fogmap.derive.feature_array import FeatureArray
 from fogmap.derive.job import COMPLETE, FeatureJob
 from fogmap.engine.job import Layers
 from fogmap.errors import InputError, ModelError
-from fogmap.geo.points import Points
 from fogmap.model.classifiers.linear import Linear
 from fogmap.model.member import Member
 from fogmap.model.model import Model
 from fogmap.model.predictor import Predictor
+from fogmap.read.points import PointsOrFile
 from fogmap.surface.dataset import Terrain
 from fogmap.threads import inner_threads
 
@@ -37,7 +37,7 @@ def explain(
     ds: xr.Dataset,
     model: ModelLike,
     dem: Terrain | None = None,
-    at: Points | None = None,
+    at: PointsOrFile | None = None,
     time: Times | None = None,
     *,
     lead: int | None = None,

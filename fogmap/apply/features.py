@@ -11,8 +11,8 @@ from fogmap.derive.job import FeatureJob
 from fogmap.derive.quantities import QUANTITIES
 from fogmap.downscaling.settings import Downscaling
 from fogmap.engine.layout import lay_out
-from fogmap.geo.points import Points
 from fogmap.options import listed
+from fogmap.read.points import PointsOrFile
 from fogmap.read.weather import as_weather
 from fogmap.surface.dataset import Terrain
 
@@ -21,7 +21,7 @@ def features(
     ds: xr.Dataset,
     names: str | Iterable[str],
     dem: Terrain | None = None,
-    at: Points | None = None,
+    at: PointsOrFile | None = None,
     *,
     downscaling: Downscaling | None = None,
 ) -> xr.Dataset:

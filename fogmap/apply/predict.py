@@ -18,15 +18,16 @@ from fogmap.engine.job import Layers, Span
 from fogmap.engine.labels import Described
 from fogmap.engine.tiles import Tile
 from fogmap.errors import warn
-from fogmap.geo.points import Points
 from fogmap.model.predictor import Predictor
 from fogmap.model.targets import Target
+from fogmap.provenance import step
+from fogmap.read.points import PointsOrFile
 from fogmap.read.weather import is_cube
 from fogmap.surface.dataset import Terrain
 
 
 def predict(
-    ds: xr.Dataset, model: ModelLike, dem: Terrain | None = None, at: Points | None = None
+    ds: xr.Dataset, model: ModelLike, dem: Terrain | None = None, at: PointsOrFile | None = None
 ) -> xr.Dataset:
     """Hourly predictions on the DEM's grid, at the points `at`, or where the weather is. Lazy.
 
@@ -112,6 +113,7 @@ def _labelled(run: ModelRun, layers: Layers[da.Array], axes: dict[str, np.ndarra
 def _attributes(run: ModelRun) -> dict[str, str | float]:
     model = run.model
     attrs: dict[str, str | float] = {"model": model.description, "skill": run.verdict()}
+    attrs |= {"title": f"Hourly predictions of {model.target.name}", **run.record(step("predict"))}
     if model.source:
         attrs |= model.definition.attrs
     if any(model.leads) and is_cube(run.weather):

@@ -1,5 +1,6 @@
 """A model run: a model set to work on some weather at some places, with every input checked."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,11 +15,12 @@ from fogmap.derive.feature_set import FeatureSet
 from fogmap.engine.layout import Layout, lay_out
 from fogmap.errors import InputError, ModelError
 from fogmap.geo.places import Places
-from fogmap.geo.points import Points
 from fogmap.geo.surface import Surface
+from fogmap.model.methods import references_for
 from fogmap.model.model import Model
 from fogmap.model.skill import NOT_KNOWN
 from fogmap.overrule import how_to_skip, is_on
+from fogmap.read.points import PointsOrFile
 from fogmap.read.weather import as_weather, is_cube
 from fogmap.surface.dataset import Terrain
 
@@ -38,6 +40,7 @@ class ModelRun:
     layout: Layout
     places: Places  # A sample of those in the layout.
     other_source: str | None  # How the weather differs from that of the model's calibration.
+    inputs: Mapping[str, xr.Dataset | xr.DataArray | None]  # As they were given, by their roles.
 
     @classmethod
     def prepare(
@@ -46,7 +49,7 @@ class ModelRun:
         model: ModelLike,
         *,
         dem: Terrain | None = None,
-        at: Points | None = None,
+        at: PointsOrFile | None = None,
         obs: xr.Dataset | None = None,
         large_blocks: bool = False,
     ) -> Self:
@@ -91,6 +94,7 @@ class ModelRun:
             layout=layout,
             places=places,
             other_source=model.source.mismatch(weather) if model.source else None,
+            inputs={"weather": ds, "terrain": dem, "reports": obs},
         )
 
     @property
@@ -99,6 +103,19 @@ class ModelRun:
         if self.model.source is None:
             return "The classifier has no threshold or calibration yet."
         return self.other_source
+
+    def record(
+        self, step: str, methods: str = "", counts: xr.Dataset | None = None
+    ) -> dict[str, str]:
+        """The attributes that say how a result was made. `methods` follow the model's own."""
+        methods = f"{self.model.methods} {methods}".strip()
+        attrs = {
+            **self.model.provenance.then(step, **self.inputs, counts=counts).attrs,
+            "stations": _stations_in_words(self.model),
+            "methods": methods,
+            "references": "\n".join(references_for(methods)),
+        }
+        return {name: text for name, text in attrs.items() if text}
 
     def verdict(self, correction: CorrectionMethod | None = None) -> str:
         """How far to trust a result. Skill is claimed only for what it was measured on."""
@@ -118,6 +135,16 @@ class ModelRun:
                 "Run ds.fog.evaluate with stations from here."
             )
         return self.model.skill.verdict
+
+
+def _stations_in_words(model: Model) -> str:
+    """As "240 (Schiphol); 260 (De Bilt)"."""
+    if model.stations is None:
+        return ""
+    ids = model.stations.station.astype(str)
+    names = model.stations.get("name", ids).fillna(ids)
+    pairs = zip(ids, names, strict=True)
+    return "; ".join(each if each == name else f"{each} ({name})" for each, name in pairs)
 
 
 def _check_enough_hours(weather: xr.Dataset, feature_set: FeatureSet) -> None:

@@ -14,9 +14,10 @@ from fogmap.downscaling.settings import Downscaling
 from fogmap.errors import InputError, warn
 from fogmap.geo.grid import Grid
 from fogmap.geo.places import Places
-from fogmap.geo.points import Points, as_points
+from fogmap.geo.points import as_points
 from fogmap.geo.surface import Surface
 from fogmap.overrule import is_on
+from fogmap.read.points import PointsOrFile, read_points
 from fogmap.read.weather import is_cube
 from fogmap.surface.dataset import Terrain, as_surface
 
@@ -33,7 +34,7 @@ def cross_check(
     weather: xr.Dataset,
     dem: Terrain | None = None,
     *,
-    at: Points | None = None,
+    at: PointsOrFile | None = None,
     obs: xr.Dataset | None = None,
     downscaling: Downscaling | None = None,
     for_a_model: bool = False,
@@ -52,7 +53,7 @@ def cross_check(
 
     remembered = downscaling.orography if downscaling else None
     orography = Orography.of(weather, known=remembered)
-    points = None if at is None else as_points(at)
+    points = None if at is None else read_points(at)
     stations = None if obs is None else as_points(obs)
     surface = None if dem is None else as_surface(dem)
     notes: list[str] = []

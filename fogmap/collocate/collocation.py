@@ -162,11 +162,11 @@ def collocate_for_model(
 def _observed(inputs: StationInputs, target: Target, labels: xr.DataArray) -> Observed:
     definition = inputs.selection.definition
     label = inputs.in_whole_days(labels)
-    fog = mist = np.full_like(label, np.nan)
+    fog = visibility = np.full_like(label, np.nan)
     if "visibility" in inputs.obs:
         fog = label if target.is_fog else inputs.in_whole_days(definition(inputs.obs))
-        mist = inputs.in_whole_days(definition.mist(inputs.obs))
-    return Observed(label, fog, mist, label_at_issue=label)
+        visibility = inputs.in_whole_days(definition.screened_visibility(inputs.obs))
+    return Observed(label, fog, visibility, label_at_issue=label)
 
 
 def _at_issue(

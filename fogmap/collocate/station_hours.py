@@ -33,7 +33,7 @@ class Observed(NamedTuple):
 
     label: np.ndarray  # The class of the target.
     fog: np.ndarray
-    mist: np.ndarray  # From 1 at the limit of fog, to 0 at five times its visibility.
+    visibility: np.ndarray  # In metres, and infinite where something else than fog explains it.
     label_at_issue: np.ndarray  # The class as many hours earlier as the lead.
 
     def where(self, kept: np.ndarray) -> "Observed":

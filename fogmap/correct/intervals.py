@@ -84,12 +84,16 @@ class Intervals:
         years: np.ndarray | int = 1,
         most: np.ndarray | float = np.inf,
         uncertainty: np.ndarray | float = 1.0,
+        scale: np.ndarray | float = 1.0,
     ) -> Bounds:
-        """For a count, or for its mean over so many `years`. It can be no more than `most`."""
+        """For a count, or for its mean over so many `years`. It can be no more than `most`.
+
+        `scale` is for counts whose errors are so many times those that were measured.
+        """
         entry = np.clip(np.nan_to_num(years), 1, len(self.offsets)).astype(int) - 1
         low_offsets, high_offsets = np.array(self.offsets).T
         share = np.array(self.place_shares)[entry] if self.place_shares else 0.0
-        widening = _widening(share, uncertainty)
+        widening = scale * _widening(share, uncertainty)
         low_root = root_of(count) + widening * low_offsets[entry]
         high_root = root_of(count) + widening * high_offsets[entry]
         lower = np.minimum(np.maximum(low_root, 1) ** 2 - 1, count)

@@ -11,15 +11,14 @@ from fogmap.calendar.days import local_days
 from fogmap.calendar.periods import whole_period_total
 from fogmap.correct.blending import PeriodBlend
 from fogmap.correct.intervals import Intervals
-from fogmap.count.hours import ClockHours, daily_fog_hours, has_enough_hours
-from fogmap.count.shortcut import fog_days_quickly
+from fogmap.count.daily import DailyFog
+from fogmap.count.hours import ClockHours
 from fogmap.derive.derivation import derive
-from fogmap.derive.feature_array import FeatureArray
 from fogmap.derive.feature_set import FeatureSet
 from fogmap.engine.job import Span
 from fogmap.engine.tiles import Tile
+from fogmap.geo.places import Places
 from fogmap.model.applicability import Applicability, daily_means
-from fogmap.model.predictor import Predictor
 from fogmap.place import place_model
 from fogmap.place.anomalies import PeriodAnomalies
 
@@ -38,99 +37,117 @@ Blend = PeriodBlend | PeriodAnomalies
 class FogCounter:
     """A span is one period. Its `shared` is a `Blend`, if stations are blended in."""
 
-    predictor: Predictor
+    daily: DailyFog
     feature_set: FeatureSet
     day_offset: float
     min_coverage: float
-    clock_hours: ClockHours | None = None  # Count the fog in these hours, and not fog days.
+    given_limits: tuple[int, ...] = (0,)  # Those of `daily`, by position, that get layers.
     intervals: Intervals | None = None
     blended_intervals: Intervals | None = None
+    interval_scales: tuple[float, ...] = (1.0,)  # For each given limit.
     applicability: Applicability | None = None
     gives_members: bool = False
 
     @property
+    def clock_hours(self) -> ClockHours | None:
+        return self.daily.clock_hours
+
+    @property
     def layers(self) -> tuple[str, ...]:
-        bounds = (LOWER, UPPER) if self.intervals else ()
+        kinds = (COUNT, LOWER, UPPER) if self.intervals else (COUNT,)
+        counts = [name for kind in kinds for name in self.layers_of(kind)]
         uncertainty = (UNCERTAINTY,) if self.intervals and self.intervals.place_shares else ()
         applicable = (APPLICABLE,) if self.applicability else ()
-        return (COUNT, *bounds, *uncertainty, *applicable, *self.member_layers)
+        return (*counts, *uncertainty, *applicable, *self.member_layers)
+
+    def layers_of(self, kind: str) -> list[str]:
+        """One for each given limit and window of hours. The first has the name of the kind."""
+        windows = 24 if self.clock_hours and self.clock_hours.each else 1
+        return [kind, *(f"{kind} {k}" for k in range(1, len(self.given_limits) * windows))]
 
     @property
     def member_layers(self) -> list[str]:
-        members = self.predictor.members if self.gives_members else ()
+        members = self.daily.predictor.members if self.gives_members else ()
         return [f"count of {member.name}" for member in members]
 
-    def of_days_alone(self) -> Self:
-        """With no layer but the count of fog days."""
-        return replace(
-            self, clock_hours=None, intervals=None, applicability=None, gives_members=False
-        )
+    def of_days_alone(self) -> "FogCounter":
+        """With no layer but the count of the model's own fog days."""
+        daily = DailyFog(self.daily.predictor)
+        return FogCounter(daily, self.feature_set, self.day_offset, self.min_coverage)
 
     def __call__(self, tile: Tile, span: Span) -> Mapping[str, np.ndarray]:
         blend = span.shared if isinstance(span.shared, Blend) and span.shared.has_stations else None
         # Stations count fog days, so to blend them into hours takes the model's days too.
-        of_days = self.of_days_alone() if blend and self.clock_hours else None
-        daily_fog, daily_fog_days, daily_weather = [], [], []
+        days_too = self.of_days_alone().daily if blend and self.clock_hours else None
+        fog, fog_days, daily_weather = _Sums(), _Sums(), []
         for features in derive(self.feature_set, tile, span, fill_gaps=True):
             if self.applicability:
                 daily_weather.append(daily_means(features.values, self.applicability.columns))
-            daily_fog.append(self._daily_fog(features))
-            if of_days:
-                daily_fog_days.append(of_days._daily_fog(features))
+            fog = fog.plus(self.daily(features))
+            if days_too:
+                fog_days = fog_days.plus(days_too(features))
         days = local_days(self.feature_set.unpadded(span), self.day_offset)
-        by_member = self._totals(np.concatenate(daily_fog, axis=1))
-        count = by_member.mean(axis=0)
+        by_member = fog.totals(len(days), self.min_coverage)
+        counts = by_member.mean(axis=1)  # (limit, window, place)
 
-        if blend and self.clock_hours:
-            fog_days = self._totals(np.concatenate(daily_fog_days, axis=1)).mean(axis=0)
-            blended = blend(fog_days, tile.places, len(days))
-            count *= (blended + FOG_DAYS_OF_DOUBT) / (fog_days + FOG_DAYS_OF_DOUBT)
-            count = np.minimum(count, len(self.clock_hours.hours) * len(days))
-        elif blend:
-            count = blend(count, tile.places, len(days))
+        most = len(days) * (self.clock_hours.hours_in_a_window if self.clock_hours else 1)
+        if blend:
+            if days_too:
+                own_days = fog_days.totals(len(days), self.min_coverage).mean(axis=(0, 1, 2))
+                blended = blend(own_days, tile.places, len(days))
+                own = counts[0] * (blended + FOG_DAYS_OF_DOUBT) / (own_days + FOG_DAYS_OF_DOUBT)
+            else:
+                own = blend(counts[0, 0], tile.places, len(days))
+            counts = np.minimum(_following(counts, own), most)
 
-        layers = {COUNT: count.astype(np.float32)}
-        traits = tile.places.traits
+        counts = counts[list(self.given_limits)].astype(np.float32)
+        layers = self._named(COUNT, counts)
         if intervals := self.blended_intervals if blend else self.intervals:
-            uncertainty = traits.get(place_model.UNCERTAINTY, np.ones_like(count))
-            layers[UNCERTAINTY] = missing_like(uncertainty, count)
-            layers[LOWER], layers[UPPER] = intervals.bounds(
-                layers[COUNT], 1, len(days), uncertainty
-            )
+            layers |= self._bounds(counts, intervals, most, tile.places)
         if self.applicability:
             weather = np.concatenate(daily_weather, axis=1)
             holds = self.applicability.holds(tile.places, weather, days)
-            layers[APPLICABLE] = missing_like(holds * traits.get(place_model.FAMILIAR, 1), count)
+            familiar = tile.places.traits.get(place_model.FAMILIAR, 1)
+            layers[APPLICABLE] = missing_like(holds * familiar, layers[COUNT])
         if self.gives_members:
-            layers |= zip(self.member_layers, by_member, strict=True)
+            layers |= zip(self.member_layers, by_member[self.given_limits[0], :, 0], strict=True)
         return layers
 
-    def _daily_fog(self, features: FeatureArray) -> np.ndarray:
-        """What each day counts for, as (member, day, place)."""
-        answerable = self.predictor.answerable(features)
-        if self.clock_hours is None:
-            wanted = np.ones(len(features.time), bool)
-            daily = fog_days_quickly(self.predictor, features, answerable)
-        else:
-            wanted = self.clock_hours.include(features.time)
-            daily = self._daily_fog_hours(features, wanted, answerable)
-        if features.bridged.any():
-            # Bridged hours count for fog, but not toward the hours that a day needs.
-            real = answerable & ~features.bridged[:, None]
-            daily[:, ~has_enough_hours(wanted, real)] = np.nan
-        return daily
+    def _bounds(
+        self, counts: np.ndarray, intervals: Intervals, most: int, places: Places
+    ) -> dict[str, np.ndarray]:
+        uncertainty = places.traits.get(place_model.UNCERTAINTY, np.ones(len(places)))
+        scale = np.array(self.interval_scales)[:, None, None]
+        lower, upper = intervals.bounds(counts, 1, most, uncertainty, scale)
+        layers = self._named(LOWER, lower) | self._named(UPPER, upper)
+        return layers | {UNCERTAINTY: missing_like(uncertainty, counts[0, 0])}
 
-    def _daily_fog_hours(
-        self, features: FeatureArray, wanted: np.ndarray, answerable: np.ndarray
-    ) -> np.ndarray:
-        """Only the `wanted` hours are scored."""
-        fog = np.zeros((len(self.predictor.members), *answerable.shape), np.float32)
-        fog[:, wanted] = self.predictor.predict(features.at_hours(wanted)).fog_hours
-        return np.stack([daily_fog_hours(of_a_member, wanted, answerable) for of_a_member in fog])
+    def _named(self, kind: str, values: np.ndarray) -> dict[str, np.ndarray]:
+        """From (limit, window, place)."""
+        return dict(zip(self.layers_of(kind), values.reshape(-1, values.shape[-1]), strict=True))
 
-    def _totals(self, daily: np.ndarray) -> np.ndarray:
-        """(member, place) from (member, day, place). All members answer for the same days."""
-        coverage = np.isfinite(daily[0]).mean(axis=0)
-        return whole_period_total(
-            np.nansum(daily, axis=1, dtype=float), coverage, self.min_coverage
-        )
+
+@dataclass(frozen=True)
+class _Sums:
+    """Over the days so far."""
+
+    fog: np.ndarray | float = 0.0  # (limit, member, window, place)
+    days_known: np.ndarray | int = 0  # (window, place). All limits and members have the same.
+
+    def plus(self, daily: np.ndarray) -> Self:
+        fog = self.fog + np.nansum(daily, axis=2, dtype=float)
+        return replace(self, fog=fog, days_known=self.days_known + np.isfinite(daily[0, 0]).sum(0))
+
+    def totals(self, days: int, min_coverage: float) -> np.ndarray:
+        coverage = np.asarray(self.days_known) / days
+        return whole_period_total(np.asarray(self.fog), coverage, min_coverage)
+
+
+def _following(counts: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The counts of all limits, once the first of them, the model's own, has become `own`.
+
+    A lower limit keeps its share of that, and a higher one its excess over it. So none crosses.
+    """
+    before = counts[0]
+    in_proportion = counts * own / np.where(before > 0, before, 1)
+    return np.where(counts < before, in_proportion, own + (counts - before))

@@ -1,21 +1,21 @@
 """Fog days and fog hours by period, lazily."""
 
-from collections.abc import Iterable
-
 import xarray as xr
 
 from fogmap.apply.classifier import ModelLike
 from fogmap.calendar.clock import Zone
 from fogmap.calendar.periods import MIN_COVERAGE, By
 from fogmap.correct.correction import CorrectionMethod
+from fogmap.count.hours import Hours
 from fogmap.count.labels import labelled
+from fogmap.count.limits import Visibility
 from fogmap.count.observed import counted_fog_days, observed_fog_days, observed_fog_hours
 from fogmap.count.plan import plan_map
 from fogmap.errors import ModelError
-from fogmap.geo.points import Points
 from fogmap.model.definition import FogDefinition
 from fogmap.options import refuse_unused
 from fogmap.read.counts import is_counts
+from fogmap.read.points import PointsOrFile
 from fogmap.surface.dataset import Terrain
 
 WITHOUT_A_MODEL = "The stations' own counts need no model"
@@ -26,11 +26,12 @@ def fog_days(
     ds: xr.Dataset,
     model: ModelLike | None = None,
     dem: Terrain | None = None,
-    at: Points | None = None,
+    at: PointsOrFile | None = None,
     by: By = "season",
     correction: CorrectionMethod | None = None,
     stations: xr.Dataset | None = None,
     *,
+    visibility: Visibility | None = None,
     counts: xr.Dataset | None = None,
     members: bool = False,
     min_coverage: float = MIN_COVERAGE,
@@ -44,6 +45,9 @@ def fog_days(
     `correction` is the model's by default; `stations` and `counts` blend in what was particular to
     each period; `members=True` adds each ensemble member's map. A period with under `min_coverage`
     of its days is NaN. Days begin at `day_offset` hours from UTC, by default those of the place.
+
+    `visibility` is a limit in metres, from 100 to 5000, in place of the model's own. A list of
+    them, such as `[200, 550, 1000]`, adds a dimension `visibility`.
 
     On stations and with no model, these are the observed counts, by any `definition` of fog.
     """
@@ -60,11 +64,19 @@ def fog_days(
         )
         if is_counts(ds):
             refuse_unused(
-                "These days are counted already", definition=definition, day_offset=day_offset
+                "These days are counted already",
+                visibility=visibility,
+                definition=definition,
+                day_offset=day_offset,
             )
             return counted_fog_days(ds, by, min_coverage)
         return observed_fog_days(
-            ds, by, definition=definition, day_offset=day_offset, min_coverage=min_coverage
+            ds,
+            by,
+            visibility=visibility,
+            definition=definition,
+            day_offset=day_offset,
+            min_coverage=min_coverage,
         )
     refuse_unused(WITH_A_MODEL, definition=definition)
     plan = plan_map(
@@ -77,6 +89,7 @@ def fog_days(
         stations=stations,
         counts=counts,
         members=members,
+        visibility=visibility,
         day_offset=day_offset,
         min_coverage=min_coverage,
     )
@@ -87,10 +100,11 @@ def fog_hours(
     ds: xr.Dataset,
     model: ModelLike | None = None,
     dem: Terrain | None = None,
-    at: Points | None = None,
+    at: PointsOrFile | None = None,
     by: By = "season",
-    hours: Iterable[int] | None = None,
+    hours: Hours | None = None,
     *,
+    visibility: Visibility | None = None,
     timezone: Zone | None = None,
     stations: xr.Dataset | None = None,
     counts: xr.Dataset | None = None,
@@ -102,7 +116,11 @@ def fog_hours(
     """Expected hours of fog in each period, within `hours` if given: `range(6, 10)`.
 
     `hours` are on the civil clock, with summer time. Its zone is `timezone`, such as
-    "Europe/Amsterdam" or "UTC+1", or else the one that most of the map lies in. With `stations` or
+    "Europe/Amsterdam" or "UTC+1", or else the one that most of the map lies in. `hours="each"`
+    counts every hour by itself, along a dimension `hour`. With `by="month"`, that is the fog by
+    month and time of day.
+
+    The interval, `visibility` and the other options are as in `fog_days`. With `stations` or
     `counts`, each period's hours rise or fall as its fog days do when those are blended in.
 
     On stations and with no model, these are the observed hours, by any `definition` of fog.
@@ -116,6 +134,7 @@ def fog_hours(
             ds,
             by,
             hours,
+            visibility=visibility,
             timezone=timezone,
             day_offset=day_offset,
             definition=definition,
@@ -132,6 +151,7 @@ def fog_hours(
         stations=stations,
         counts=counts,
         hours=range(24) if hours is None else hours,
+        visibility=visibility,
         timezone=timezone,
         day_offset=day_offset,
         min_coverage=min_coverage,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from fogmap.options import listed
 
 LEAST_SHARE_OF_HOURS = 0.75
 
+# What `hours=` takes.
+Hours = Iterable[int] | Literal["each"]
+
 
 def civil_zone(timezone: Zone | None, places: Places, day_offset: float) -> tzinfo:
     """The zone given, or else that of the places. With no position, the clock that cuts days."""
@@ -25,42 +28,69 @@ def civil_zone(timezone: Zone | None, places: Places, day_offset: float) -> tzin
 
 @dataclass(frozen=True)
 class ClockHours:
-    """Some hours of the day, as the clocks of one zone show them, summer time included."""
+    """Some hours of the day, as the clocks of one zone show them, summer time included.
+
+    A window is what gets a count of its own: all those hours together, or `each` by itself.
+    """
 
     hours: tuple[int, ...]
     zone: str
+    each: bool = False
 
     @classmethod
-    def of(cls, hours: Iterable[int] | None, zone: tzinfo) -> Self:
-        wanted = set(range(24) if hours is None else listed(hours))
+    def of(cls, hours: Hours | None, zone: tzinfo) -> Self:
+        each = isinstance(hours, str) and hours == "each"
+        wanted = set(range(24) if hours is None or each else listed(hours))
         if not wanted or not wanted <= set(range(24)):
-            raise InputError(f"hours must be whole hours of the clock, 0 to 23, not {hours!r}.")
-        return cls(tuple(sorted(map(int, wanted))), zone_name(zone))
+            raise InputError(
+                f"hours must be whole hours of the clock, 0 to 23, or 'each', not {hours!r}."
+            )
+        return cls(tuple(sorted(map(int, wanted))), zone_name(zone), each)
 
-    def include(self, time: np.ndarray) -> np.ndarray:
-        """Whether each UTC time is one of them."""
-        if len(self.hours) == 24:
-            return np.ones(len(time), bool)
-        return np.isin(civil_hour(time, parse_zone(self.zone)), self.hours)
+    @property
+    def hours_in_a_window(self) -> int:
+        return 1 if self.each else len(self.hours)
+
+    @property
+    def axes(self) -> dict[str, np.ndarray]:
+        return {"hour": np.array(self.hours)} if self.each else {}
+
+    @property
+    def coords(self) -> dict[str, tuple]:
+        described = {"long_name": f"hour on the civil clock of {self.zone}"}
+        return {name: (name, hours, described) for name, hours in self.axes.items()}
+
+    def windows_of(self, time: np.ndarray) -> np.ndarray:
+        """(time, window): whether each UTC time lies in each window."""
+        if self.hours_in_a_window == 24:
+            return np.ones((len(time), 1), bool)
+        is_the_hour = civil_hour(time, parse_zone(self.zone))[:, None] == self.hours
+        return is_the_hour if self.each else is_the_hour.any(axis=1, keepdims=True)
 
 
-def daily_fog_hours(fog: np.ndarray, wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Each day's fog in the `wanted` hours, from its probability or observation (hour, place).
+def daily_fog_hours(fog: np.ndarray, windows: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """(..., day, window, place), from the probability or observation of fog (..., hour, place).
 
-    `known` says which hours have weather, wanted or not. Gaps are made up for by the day's other
-    wanted hours, and a day with too many is NaN.
+    `known` says which hours have weather, in a window or not. Gaps are made up for by the
+    window's other hours, and a day with too many is NaN.
     """
-    counted = by_day(wanted[:, None] & known)
-    total = np.where(counted, by_day(fog), 0).sum(axis=1, dtype=float)
-    hours_wanted = by_day(wanted).sum(axis=1)[:, None]
-    hours_counted = counted.sum(axis=1)
-    made_up = total * hours_wanted / np.maximum(hours_counted, 1)
-    return np.where(has_enough_hours(wanted, known), made_up, np.nan)
+    total = _in_windows(np.where(known, fog, 0), windows)
+    made_up = total * (_hours_wanted(windows) / np.maximum(_in_windows(known, windows), 1))
+    return np.where(has_enough_hours(windows, known), made_up, np.nan)
 
 
-def has_enough_hours(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """(day, place): whether enough of the day is known, and enough of its `wanted` hours."""
+def has_enough_hours(windows: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """(day, window, place): whether enough of the day is known, and enough of the window."""
     # The day on which clocks skip the one hour wanted has none of it, and that is no gap.
-    least = LEAST_SHARE_OF_HOURS * by_day(wanted).sum(axis=1)[:, None]
-    counted = by_day(wanted[:, None] & known).sum(axis=1)
-    return (by_day(known).sum(axis=1) >= HOURS_FOR_A_DAY) & (counted >= least)
+    of_the_window = _in_windows(known, windows) >= LEAST_SHARE_OF_HOURS * _hours_wanted(windows)
+    return of_the_window & (by_day(known).sum(axis=1, keepdims=True) >= HOURS_FOR_A_DAY)
+
+
+def _hours_wanted(windows: np.ndarray) -> np.ndarray:
+    return by_day(windows).sum(axis=1)[:, :, None]
+
+
+def _in_windows(hourly: np.ndarray, windows: np.ndarray) -> np.ndarray:
+    """Sums (..., day, window, place) of (..., hour, place)."""
+    days = hourly.reshape(*hourly.shape[:-2], -1, 24, hourly.shape[-1])
+    return by_day(windows).transpose(0, 2, 1).astype(float) @ days

@@ -1,7 +1,7 @@
 """From a map's layers to the dataset that users get, which says what it is a count of."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 import dask.array as da
@@ -17,6 +17,7 @@ from fogmap.count.plan import MapPlan
 from fogmap.engine.job import Layers
 from fogmap.engine.labels import Described
 from fogmap.model.source import Source
+from fogmap.provenance import step
 
 APPLICABLE_ATTRS = {
     "long_name": "whether weather and terrain resemble what the stations saw",
@@ -27,42 +28,64 @@ UNCERTAINTY_ATTRS = {
     "long_name": "variance of the place's error, where 1 is that of a usual station left out",
     "units": "1",
 }
+INTERVAL_SCALE_ATTRS = {
+    "long_name": "size of the errors, where 1 is that of the model's own fog days",
+    "units": "1",
+}
 
 
 def labelled(plan: MapPlan, layers: Layers[da.Array] | None = None) -> xr.Dataset:
     """The planned map. Its `layers` are computed as they are asked for, unless they are given."""
     layers = layers or plan.layers()
     model, periods, frame = plan.run.model, plan.schedule.periods, plan.layout.frame
-    counts_days = plan.counter.clock_hours is None
-    name = "fog_days" if counts_days else "fog_hours"
-    visibility = model.definition.visibility
-    maps = frame.dataset(count_variables(name, visibility, periods, layers), periods.axes)
+    counter = plan.counter
+    name = "fog_hours" if counter.clock_hours else "fog_days"
+    variables = count_variables(name, plan.limits.in_words, periods, layers)
+    maps = _by_limit_and_hour(frame.dataset(variables, periods.axes), name, plan, layers)
 
-    if plan.counter.gives_members:
-        each = da.stack([periods.unstack(layers[layer]) for layer in plan.counter.member_layers])
+    if counter.gives_members:
+        each = da.stack([periods.unstack(layers[layer]) for layer in counter.member_layers])
         axes = {"member": np.array(model.members), **periods.axes}
         maps[f"{name}_members"] = frame.dataset({name: (each, maps[name].attrs)}, axes)[name]
 
-    title = f"{_counted(name, visibility).capitalize()} by {periods.by}"
+    title = f"{_counted(name, plan.limits.in_words).capitalize()} by {periods.by}"
     maps = with_ground(maps, plan.run.surface)
     maps = maps.assign_attrs(title=title).assign_attrs(_provenance(plan))
-    if not (counts_days or plan.stations):
-        return maps
     countable = plan.schedule.countable
     blended = plan.stations.periods_blended if plan.stations else np.zeros_like(countable)
-    intervals = model.intervals if plan.counter.intervals else {}
+    intervals = model.intervals if counter.intervals else {}
     return with_what_means_need(maps, periods, countable, blended, intervals)
 
 
+def _by_limit_and_hour(
+    maps: xr.Dataset, name: str, plan: MapPlan, layers: Layers[da.Array]
+) -> xr.Dataset:
+    """So far the maps hold the first limit and window alone."""
+    counter, limits, hours = plan.counter, plan.limits, plan.counter.clock_hours
+    axes = limits.axes | (hours.axes if hours else {})
+    for kind, variable in ((COUNT, name), (LOWER, f"{name}_lower"), (UPPER, f"{name}_upper")):
+        if axes and variable in maps:
+            first = maps[variable]
+            shape = (*map(len, axes.values()), *first.shape)
+            values = layers.several(counter.layers_of(kind)).reshape(shape)
+            maps[variable] = ((*axes, *first.dims), values, first.attrs)
+    maps = maps.assign_coords(limits.coords | (hours.coords if hours else {}))
+    if counter.intervals and counter.interval_scales != (1.0,):
+        scales = np.reshape(counter.interval_scales, [len(limits.metres)] * limits.is_a_list)
+        maps.coords["interval_scale"] = (tuple(limits.axes), scales, INTERVAL_SCALE_ATTRS)
+    return maps
+
+
 def count_variables(
-    name: str, visibility: float, periods: Periods, layers: Layers[da.Array]
+    name: str, visibility: float | str, periods: Periods, layers: Layers[da.Array]
 ) -> dict[str, Described]:
     """The count, and whichever of its companions are among the layers."""
     # The unit is not "days" or "hours": xarray and others would read those back as time spans.
+    counted = name.replace("_", " ")
     of_count = {"units": "1", "long_name": f"{_counted(name, visibility)} in the {periods.by}"}
     described: dict[str, tuple[str, Mapping[str, object]]] = {COUNT: (name, of_count)}
     for side in (LOWER, UPPER):
-        attrs = {"units": "1", "long_name": f"{side} end of the 80% interval of fog days"}
+        attrs = {"units": "1", "long_name": f"{side} end of the 80% interval of {counted}"}
         described[side] = f"{name}_{side}", attrs
     described[APPLICABLE] = "applicable", APPLICABLE_ATTRS
     described[UNCERTAINTY] = "place_uncertainty", UNCERTAINTY_ATTRS
@@ -73,8 +96,9 @@ def count_variables(
     }
 
 
-def _counted(name: str, visibility: float) -> str:
-    return f"{name.replace('_', ' ')} under {visibility:g} m"
+def _counted(name: str, visibility: float | str) -> str:
+    limits = visibility if isinstance(visibility, str) else f"{visibility:g} m"
+    return f"{name.replace('_', ' ')} under {limits}"
 
 
 def _provenance(plan: MapPlan) -> dict[str, object]:
@@ -90,8 +114,42 @@ def _provenance(plan: MapPlan) -> dict[str, object]:
         "period": f"{schedule.days[0]} to {schedule.days[-1]}",
         "by": schedule.periods.by,
         "correction": plan.correction,
-        **meaning(run.model.definition, schedule.day_offset, clock_hours),
+        **meaning(run.model.definition, schedule.day_offset, clock_hours, plan.limits),
+        **run.record(_step(plan), " ".join(_methods(plan)), plan.counts),
     }
+
+
+def _step(plan: MapPlan) -> str:
+    hours = plan.counter.clock_hours
+    return step(
+        "fog_hours" if hours else "fog_days",
+        by=plan.schedule.periods.by,
+        visibility=list(plan.limits.metres) if plan.limits.is_given else None,
+        hours=hours and ("each" if hours.each else list(hours.hours)),
+        correction=plan.correction,
+    )
+
+
+def _methods(plan: MapPlan) -> Iterator[str]:
+    """What this map adds to the model's methods."""
+    model = plan.run.model
+    if plan.correction != "expected" and plan.correction != model.correction:
+        yield f"This result was counted with the correction '{plan.correction}' instead."
+    elif plan.correction == "expected" and plan.counter.clock_hours:
+        yield "Fog hours are the sum of the hourly probabilities."
+    elif plan.correction != model.correction:
+        yield "This result adds up each day's chance of fog instead."
+    if plan.limits.other_than(model.definition.visibility):
+        yield (
+            "Other limits of visibility were derived from the chance of fog by a "
+            "continuation-ratio model, fitted at the same stations. The skill above is that of "
+            f"{model.definition.visibility:g} m."
+        )
+    if plan.stations and plan.stations.periods_blended.any():
+        yield (
+            f"The fog days observed at {len(plan.stations.sites):,} sites were blended in by "
+            "kriging, in each period that they cover."
+        )
 
 
 def with_what_means_need(

@@ -1,15 +1,28 @@
 """The attributes that say what a count is a count of."""
 
+from dataclasses import replace
+
 from fogmap.calendar.clock import offset_text
 from fogmap.count.hours import ClockHours
+from fogmap.count.limits import Limits
 from fogmap.model.definition import FogDefinition
 
 
 def meaning(
-    definition: FogDefinition, day_offset: float, hours: ClockHours | None = None
+    definition: FogDefinition,
+    day_offset: float,
+    hours: ClockHours | None = None,
+    limits: Limits | None = None,
 ) -> dict[str, object]:
     """The definition of fog and the clock, in words and in numbers."""
-    attrs: dict[str, object] = {**definition.attrs, "day_offset": day_offset}
+    limits = limits or Limits((definition.visibility,))
+    attrs: dict[str, object] = {
+        **replace(definition, visibility=limits.metres[0]).attrs,
+        "fog_definition": definition.in_words_for(limits.in_words),
+        "day_offset": day_offset,
+    }
+    if len(limits.metres) > 1:
+        del attrs["fog_visibility"]  # The coordinate says it.
     clock = f"Days run from midnight to midnight at {offset_text(day_offset)}."
     if hours:
         clock += f" Hours are on the civil clock of {hours.zone}."

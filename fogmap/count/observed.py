@@ -1,6 +1,6 @@
 """Fog days and fog hours as the stations saw them."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
@@ -14,13 +14,15 @@ from fogmap.calendar.days import (
     local_days,
 )
 from fogmap.calendar.periods import MIN_COVERAGE, By, Periods
-from fogmap.count.hours import ClockHours, civil_zone, daily_fog_hours
+from fogmap.count.hours import ClockHours, Hours, civil_zone, daily_fog_hours
+from fogmap.count.limits import Limits, Visibility
 from fogmap.count.meaning import meaning
 from fogmap.count.sparse_reports import LONGEST_GAP_HOURS, fog_days_of
 from fogmap.errors import TooLittleData, warn
 from fogmap.geo.points import as_places, as_points, station_list
 from fogmap.model.definition import FogDefinition
 from fogmap.place.tally import Tally
+from fogmap.provenance import Provenance, step
 from fogmap.read.counts import as_counts
 from fogmap.read.weather import as_weather
 
@@ -39,6 +41,7 @@ def observed_fog_days(
     obs: xr.Dataset,
     by: By = "season",
     *,
+    visibility: Visibility | None = None,
     definition: FogDefinition | None = None,
     day_offset: float | None = None,
     min_coverage: float = MIN_COVERAGE,
@@ -48,14 +51,16 @@ def observed_fog_days(
     Reports that come every two to six hours are corrected for the fog that they miss.
     """
     obs = as_weather(obs)
-    return _counted(obs, by, definition, day_offset_of(obs, day_offset), None, min_coverage)
+    offset = day_offset_of(obs, day_offset)
+    return _counted(obs, by, definition, visibility, offset, None, min_coverage)
 
 
 def observed_fog_hours(
     obs: xr.Dataset,
     by: By = "season",
-    hours: Iterable[int] | None = None,
+    hours: Hours | None = None,
     *,
+    visibility: Visibility | None = None,
     timezone: Zone | None = None,
     day_offset: float | None = None,
     definition: FogDefinition | None = None,
@@ -64,8 +69,8 @@ def observed_fog_hours(
     """Observed `fog_hours` within these hours of the civil clock, laid out like the fog days."""
     obs = as_weather(obs)
     offset = day_offset_of(obs, day_offset)
-    zone = civil_zone(timezone, as_places(obs), offset)
-    return _counted(obs, by, definition, offset, ClockHours.of(hours, zone), min_coverage)
+    clock_hours = ClockHours.of(hours, civil_zone(timezone, as_places(obs), offset))
+    return _counted(obs, by, definition, visibility, offset, clock_hours, min_coverage)
 
 
 def counted_fog_days(counts: xr.Dataset, by: By, min_coverage: float = MIN_COVERAGE) -> xr.Dataset:
@@ -88,40 +93,55 @@ def daily_fog(
     day_offset: float,
     hours: ClockHours | None = None,
 ) -> np.ndarray:
-    """(day, station): its share of a fog day, or with `hours`, how many of those were fog."""
+    """(day, station): its share of a fog day, or with `hours`, how many of those were fog.
+
+    For each hour by itself, it is (day, hour, station).
+    """
     fog = in_whole_days(definition(obs), days, day_offset)
     if hours is None:
         return fog_days_of(fog, days)
-    return daily_fog_hours(fog, hours.include(hours_of(days, day_offset)), np.isfinite(fog))
+    daily = daily_fog_hours(fog, hours.windows_of(hours_of(days, day_offset)), np.isfinite(fog))
+    return daily if hours.each else daily[:, 0]
 
 
 def _counted(
     obs: xr.Dataset,
     by: By,
     definition: FogDefinition | None,
+    visibility: Visibility | None,
     day_offset: float,
     hours: ClockHours | None,
     min_coverage: float,
 ) -> xr.Dataset:
     definition = definition or FogDefinition()
+    limits = Limits.of(visibility, definition.visibility)
     days = local_days(obs.time.values, day_offset)
-    daily = daily_fog(obs, days, definition, day_offset, hours)
-    sparse = np.isnan(daily).all(axis=0)
+    by_limit = [
+        daily_fog(obs, days, replace(definition, visibility=limit), day_offset, hours)
+        for limit in limits.metres
+    ]
+    is_observed = np.isfinite(by_limit[0])
+    sparse = ~is_observed.reshape(-1, is_observed.shape[-1]).any(axis=0)
     if sparse.all():
         raise TooLittleData(NO_FOG_HOURS if hours else NO_FOG_DAYS)
     if sparse.any():
         warn(f"{TOO_FEW_REPORTS}: {station_list(obs, sparse)}.")
 
     periods = Periods.counted_in(days, by, min_coverage)
-    dims = (*periods.axes, "station")
+    hour = hours.axes if hours else {}
+
+    def by_period(values: np.ndarray) -> xr.Variable:
+        unstacked = periods.unstack(values).astype("f4")
+        return xr.Variable((*periods.axes, *hour, "station"), unstacked).transpose(*hour, ...)
+
+    totals = [by_period(periods.totals(daily, days, min_coverage)) for daily in by_limit]
+    counts = xr.Variable.concat(totals, "visibility") if limits.is_a_list else totals[0]
     name = "fog_days" if hours is None else "fog_hours"
-    counts = periods.unstack(periods.totals(daily, days, min_coverage))
-    coverage = periods.unstack(periods.coverage(np.isfinite(daily), days))
-    counted = f"observed {name.replace('_', ' ')} under {definition.visibility:g} m"
-    described = {"long_name": counted, "units": "1"}
-    variables = {
-        name: (dims, counts.astype("f4"), described),
-        "coverage": (dims, coverage.astype("f4"), {"long_name": "share of days observed"}),
-    }
-    attrs = {"by": by, **meaning(definition, day_offset, hours)}
-    return xr.Dataset(variables, as_points(obs).coords, attrs).assign_coords(periods.axes)
+    counted = f"observed {name.replace('_', ' ')} under {limits.in_words}"
+    counts.attrs = {"long_name": counted, "units": "1"}
+    coverage = by_period(periods.coverage(is_observed, days))
+    coverage.attrs = {"long_name": "share of days observed"}
+    provenance = Provenance().then(step(name, by=by), reports=obs)
+    attrs = {"by": by, **meaning(definition, day_offset, hours, limits), **provenance.attrs}
+    observed = xr.Dataset({name: counts, "coverage": coverage}, as_points(obs).coords, attrs)
+    return observed.assign_coords(periods.axes | limits.coords | (hours.coords if hours else {}))

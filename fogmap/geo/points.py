@@ -32,7 +32,7 @@ def as_points(at: Points, surface: Surface | None = None) -> xr.Dataset:
     elif isinstance(at, pd.DataFrame):
         at = _from_columns(at, {})
     if not isinstance(at, xr.Dataset | xr.DataArray) or "station" not in {*at.dims, *at.coords}:
-        raise InputError("at= takes stations from read_stations, a GeoDataFrame or a DataFrame.")
+        raise InputError("at= takes a file of points, stations, a GeoDataFrame or a DataFrame.")
     if "station" not in at.dims:
         at = at.expand_dims("station")
     count = at.sizes["station"]
@@ -117,7 +117,7 @@ def in_the_other_hemisphere(stations: Places, places: Places) -> np.ndarray:
 def _from_geometry(frame: "GeoDataFrame") -> xr.Dataset:
     if frame.crs is None:
         raise InputError("The points have no CRS. Give them one with set_crs.")
-    if not (frame.geom_type == "Point").all():
+    if not (frame.geom_type == "Point").all() or frame.is_empty.any():
         raise InputError("at= takes points only. For lines and polygons, map and use by_region.")
     points = frame.geometry.to_crs(4326)
     # KML and GPX files give every point a height of 0.

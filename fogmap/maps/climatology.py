@@ -120,19 +120,22 @@ def _by_period(values: np.ndarray, periods: Periods, maps: xr.Dataset) -> xr.Dat
     return labelled.sel(held, drop=True).max(set(periods.axes) - set(held))
 
 
-def _most_days(maps: xr.Dataset, over: list[str]) -> xr.DataArray:
+def _most(maps: xr.Dataset, over: list[str]) -> xr.DataArray:
     """The highest that a mean over years, or a sum of such means, can be."""
-    periods = _periods(maps)
+    name, periods = count_name(maps), _periods(maps)
     lengths = _by_period(periods.lengths, periods, maps)
+    if name == "fog_hours" and "hour" not in maps.coords:
+        lengths = lengths * np.size(maps.attrs.get("local_hours", range(24)))
     if "year" in over:
-        lengths = lengths.where(maps.fog_days.notnull()).mean("year")
+        lengths = lengths.where(maps[name].notnull()).mean("year")
     return lengths.sum(set(over) - {"year"})
 
 
 def _with_interval(mean: xr.Dataset, maps: xr.Dataset, by: str, over: list[str]) -> xr.Dataset:
     """Add the bounds for a mean of `maps`. They are the blended ones if all its parts were."""
+    name = count_name(maps)
     offsets = json.loads(maps.attrs.get("interval_offsets", "{}"))
-    if by not in offsets or "fog_days_lower" not in maps:
+    if by not in offsets or f"{name}_lower" not in maps:
         return mean
     plain = Intervals.of_rows(offsets[by])
     blended = Intervals.of_rows(offsets.get(interval_key(by, blended=True), offsets[by]))
@@ -142,25 +145,27 @@ def _with_interval(mean: xr.Dataset, maps: xr.Dataset, by: str, over: list[str])
         years: np.ndarray,
         most: np.ndarray,
         uncertainty: np.ndarray,
+        scale: np.ndarray,
         all_blended: np.ndarray,
     ) -> Bounds:
-        if_blended = blended.bounds(count, years, most, uncertainty)
-        if_not = plain.bounds(count, years, most, uncertainty)
+        if_blended = blended.bounds(count, years, most, uncertainty, scale)
+        if_not = plain.bounds(count, years, most, uncertainty, scale)
         return Bounds(*np.where(all_blended, if_blended, if_not))
 
     bounds = xr.apply_ufunc(
         bounds_of,
-        mean.fog_days,
-        mean.get("years_used", xr.ones_like(mean.fog_days)),
-        _most_days(maps, over),
-        mean.get("place_uncertainty", xr.ones_like(mean.fog_days)).fillna(1),
-        ((maps.get("blended", 0) == 1) | maps.fog_days.isnull()).all(over),
+        mean[name],
+        mean.get("years_used", xr.ones_like(mean[name])),
+        _most(maps, over),
+        mean.get("place_uncertainty", xr.ones_like(mean[name])).fillna(1),
+        maps.get("interval_scale", 1.0),
+        ((maps.get("blended", 0) == 1) | maps[name].isnull()).all(over),
         output_core_dims=[[], []],
         dask="parallelized",
         output_dtypes=["f4", "f4"],
     )
-    for name, bound in zip(("fog_days_lower", "fog_days_upper"), bounds, strict=True):
-        mean[name] = (bound.dims, bound.data, maps[name].attrs)
+    for side, bound in zip((f"{name}_lower", f"{name}_upper"), bounds, strict=True):
+        mean[side] = (bound.dims, bound.data, maps[side].attrs)
     return mean
 
 

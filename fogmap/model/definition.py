@@ -1,7 +1,7 @@
 """What counts as fog."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -29,8 +29,12 @@ class FogDefinition:
 
     def __call__(self, obs: xr.Dataset) -> xr.DataArray:
         """1 for fog, 0 for none, and NaN with no reading. What is not measured screens nothing."""
+        visibility = self.screened_visibility(obs)
+        return (visibility < self.visibility).astype("f4").where(visibility.notnull())
+
+    def screened_visibility(self, obs: xr.Dataset) -> xr.DataArray:
+        """In metres, and infinite where dry air, heavy rain or snow explains the reading."""
         visibility = station_variable(obs, "visibility")
-        fog = visibility < self.visibility
         missing = xr.full_like(visibility, np.nan, "f4")
         temperature = obs.get("t2m", missing)
         dew_point = obs.get("d2m", missing)
@@ -38,17 +42,21 @@ class FogDefinition:
         humidity = obs.get("relative_humidity", missing).fillna(derived)
         humidity = xr.apply_ufunc(over_ice, temperature, humidity, dask="allowed").fillna(humidity)
         # The margins keep a reading that is exactly at a limit on its side of it in float32.
-        fog &= ~(humidity < self.min_humidity - 1e-3)
-        fog &= ~(obs.get("tp", missing) * 1000 > self.max_rain + 1e-3)
+        screened = humidity < self.min_humidity - 1e-3
+        screened = screened | (obs.get("tp", missing) * 1000 > self.max_rain + 1e-3)
         if self.screen_snow:
-            fog &= ~(reports_weather(obs.get("present_weather", missing), SNOW, but_not=FOG))
-        return fog.astype("f4").where(visibility.notnull())
+            screened |= reports_weather(obs.get("present_weather", missing), SNOW, but_not=FOG)
+        return visibility.where(visibility.isnull() | ~screened, np.inf).drop_attrs(deep=False)
 
     @property
     def in_words(self) -> str:
+        return self.in_words_for(f"{self.visibility:g} m")
+
+    def in_words_for(self, limits: str) -> str:
+        """With other `limits` of visibility, such as "200 or 550 m"."""
         snow = ", or snow alone is reported" if self.screen_snow else ""
         return (
-            f"Visibility under {self.visibility:g} m, unless humidity is under "
+            f"Visibility under {limits}, unless humidity is under "
             f"{self.min_humidity:g}% or rain is over {self.max_rain:g} mm an hour{snow}."
         )
 
@@ -75,11 +83,10 @@ class FogDefinition:
             bool(attrs.get("fog_screen_snow", cls.screen_snow)),
         )
 
-    def mist(self, obs: xr.Dataset) -> xr.DataArray:
+    def mist(self, screened_visibility: np.ndarray) -> np.ndarray:
         """How near an hour came to fog: 1 at its limit, and 0 from five times that visibility."""
-        ratio = np.maximum(station_variable(obs, "visibility") / self.visibility, 1)
-        misty = replace(self, visibility=MIST_REACH * self.visibility)(obs)
-        return misty * (1 - np.log(ratio) / np.log(MIST_REACH)).clip(0)
+        ratio = np.maximum(screened_visibility / self.visibility, 1)
+        return (1 - np.log(ratio) / np.log(MIST_REACH)).clip(0).astype(np.float32)
 
 
 def station_variable(obs: xr.Dataset, name: str) -> xr.DataArray:

@@ -12,17 +12,21 @@ from fogmap.calendar.periods import Season
 from fogmap.correct.adjustments import PlaceShift
 from fogmap.correct.blending import Blending
 from fogmap.correct.correction import CorrectionMethod
+from fogmap.correct.interval_scales import IntervalScales
 from fogmap.correct.intervals import Intervals
+from fogmap.correct.ladder import Ladder
 from fogmap.downscaling.settings import Downscaling
 from fogmap.model.applicability import Applicability
 from fogmap.model.classifiers.linear import Linear
 from fogmap.model.definition import FogDefinition
 from fogmap.model.member import Member
+from fogmap.model.methods import methods, references_for
 from fogmap.model.predictor import Predictor
 from fogmap.model.skill import Skill
 from fogmap.model.source import Source
 from fogmap.model.targets import Target
 from fogmap.place.place_model import PlaceModel
+from fogmap.provenance import Provenance
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,6 +46,8 @@ class Model:
     seasons: tuple[Season, ...] | None = None  # If it was trained on these alone.
     blending: Blending = field(default_factory=Blending)  # If there is no place model.
     intervals: Mapping[str, Intervals] = field(default_factory=dict)  # By `interval_key`.
+    ladder: Ladder | None = None  # To other limits of visibility.
+    interval_scales: IntervalScales | None = None  # For those, and for fog hours.
     applicability: Applicability | None = None
 
     # What it was fitted to.
@@ -50,6 +56,8 @@ class Model:
     count_stations: int = 0
     period: tuple[str, str] | None = None
     notes: tuple[str, ...] = ()  # What was left out, and why.
+    training: str = ""  # What `methods` says of how the classifiers were trained.
+    provenance: Provenance = field(default_factory=Provenance)
 
     # How good it is, and what it goes by.
     skill: Skill | None = None
@@ -101,6 +109,16 @@ class Model:
         if self.count_stations:
             stations += f" and the counts of {self.count_stations:,}"
         return f"{text}, fitted to {stations} from {' to '.join(self.period)} on {self.source}"
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper or a report, which says what was really done."""
+        return methods(self)
+
+    @property
+    def references(self) -> list[str]:
+        """The works that `methods` cites."""
+        return references_for(self.methods)
 
     @property
     def coefficients(self) -> pd.DataFrame | None:

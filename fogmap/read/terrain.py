@@ -15,6 +15,7 @@ from scipy import sparse
 from fogmap.errors import InputError
 from fogmap.geo.grid import Grid
 from fogmap.geo.surface import Surface
+from fogmap.provenance import as_read_from, credits_in
 from fogmap.read.files import Paths, naming
 from fogmap.read.ranges import MOST_MISSING_CODES, RANGES
 from fogmap.read.raster_tiles import overlapping_pairs
@@ -42,7 +43,9 @@ def open_dem(path: Paths, resolution: float | None = None) -> xr.DataArray:
     The files are read in strips, so they may be far larger than memory.
     """
     with opened_terrain(path) as terrain:
-        return terrain.as_dem(terrain.grid(resolution))
+        return as_read_from(
+            terrain.as_dem(terrain.grid(resolution)), terrain.tiles, terrain.credits
+        )
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,10 @@ class TerrainTiles:
         steps = grid.transform.a, grid.transform.e
         dem = _dem(surface.elevation, grid.y, grid.x, steps, CRS.from_user_input(grid.crs_text))
         return cls("The terrain", {"dem": dem})
+
+    @property
+    def credits(self) -> list[str]:
+        return [credit for tile in self.tiles.values() for credit in credits_in(tile.attrs)]
 
     def grid(self, resolution: float | None = None) -> Grid:
         """Cells that cover all the tiles, from the north-west corner. By default, the finest."""

@@ -18,13 +18,20 @@ from fogmap.model.definition import FogDefinition
 from fogmap.model.model import Model
 from fogmap.model.skill import Skill
 from fogmap.model.targets import TargetName
+from fogmap.provenance import Provenance, step
 from fogmap.surface.dataset import Terrain
 from fogmap.train import corrections
 from fogmap.train.estimators import Classifiers
+from fogmap.train.limits import with_other_limits
 from fogmap.train.places import anchored
 from fogmap.train.recipe import MAX_ROWS, Preset, Recipe
 from fogmap.train.resampling import Resampling, Sampler
 from fogmap.train.training import check_enough_fog, cross_fitted_skill, model_of, train
+
+CALIBRATED = (
+    "It had been trained before. Only its corrections were fitted to these reports, some of which "
+    "it may have seen."
+)
 
 
 def fit(
@@ -114,7 +121,13 @@ def fit(
         model, folds, held_out_scores = train(hours, recipe)
         skill = cross_fitted_skill(model.on_unseen_days(), hours, folds, held_out_scores)
         by_lead.append(replace(model, skill=skill))
-    return replace(_joined(by_lead), has_lead_dimension=np.ndim(np.asarray(lead)) > 0)
+    fitting = step("fit", target=target, preset=preset, seed=seed)
+    return replace(
+        _joined(by_lead),
+        has_lead_dimension=np.ndim(np.asarray(lead)) > 0,
+        training=recipe.in_words,
+        provenance=Provenance().then(fitting, weather=ds, reports=obs, counts=counts, terrain=dem),
+    )
 
 
 def calibrate(
@@ -164,7 +177,8 @@ def calibrate(
         check_enough_fog(hours)
         scores = hours.all_scores(predictor, hours.days_with_labels)
         fitted = model_of(predictor, hours, selection, scores)
-        fitted = anchored(corrections.fit_corrections(fitted, hours, scores), hours)
+        fitted = corrections.fit_corrections(fitted, hours, scores)
+        fitted = anchored(with_other_limits(fitted, hours, scores), hours)
         folds = plan_folds(hours)
         held_out = f"{folds.held_out} of the calibration, which the classifier may have seen"
         skill = cross_fitted_skill(fitted, hours, replace(folds, held_out=held_out), scores)
@@ -174,6 +188,10 @@ def calibrate(
         has_lead_dimension=model.has_lead_dimension,
         importance=model.importance,
         boosters=model.boosters,
+        training=CALIBRATED,
+        provenance=model.provenance.then(
+            step("calibrate"), weather=ds, reports=obs, counts=counts, terrain=dem
+        ),
     )
 
 

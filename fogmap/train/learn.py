@@ -80,7 +80,8 @@ class _TrainingRows:
             chances = thinning.favouring_humid(chances, depression)
         drawn = thinning.draw(self.classes.searchsorted(self.label), chances, random)
         if recipe.learns_from_mist:
-            return thinning.with_near_misses(drawn, self.hours.observed.mist.ravel()[self.index])
+            visibility = self.hours.observed.visibility.ravel()[self.index]
+            return thinning.with_near_misses(drawn, recipe.selection.definition.mist(visibility))
         return drawn
 
 

@@ -113,6 +113,21 @@ class Recipe:
         """The last part of the record, where a paper holds that out."""
         return PAPER_TEST_SHARES.get(self.target) if self.follows_paper else None
 
+    @property
+    def in_words(self) -> str:
+        """How the classifiers are trained, for a model's methods."""
+        sentences = []
+        if self.learns_from_mist:
+            sentences.append("In training, mist counted as partly fog.")
+        if self.resampling == "smote":
+            sentences.append("Rare classes were oversampled with SMOTE (Chawla et al. 2002).")
+        elif self.resampling != "none":
+            sentences.append(f"Training was balanced by {_name_of(self.resampling)}.")
+        if self.max_rows:
+            sentences.append(f"At most about {self.max_rows:,} of the hours were used to train.")
+        sentences.append("Corrections were fitted to the scores of hours that were held out.")
+        return " ".join(sentences)
+
     def inputs(
         self,
         ds: xr.Dataset,
@@ -172,3 +187,7 @@ class Recipe:
                 default if self.classifier is None else self.classifier
             ).items()
         }
+
+
+def _name_of(resampling: Resampling | Sampler) -> str:
+    return f"'{resampling}'" if isinstance(resampling, str) else type(resampling).__name__

@@ -31,6 +31,7 @@ from fogmap.threads import side_by_side
 from fogmap.train import corrections
 from fogmap.train.estimators import gains
 from fogmap.train.learn import Learned, learn
+from fogmap.train.limits import with_other_limits
 from fogmap.train.places import anchored
 from fogmap.train.recipe import Recipe
 from fogmap.verify.methods import Trial
@@ -77,7 +78,7 @@ def train(hours: StationHours, recipe: Recipe) -> Trained:
     if is_own_recipe:
         predictor, held_out = _without_the_weight_of_mist(predictor, hours, held_out)
     model = model_of(predictor, hours, recipe.selection, held_out)
-    model = corrections.fit_corrections(model, hours, held_out)
+    model = with_other_limits(corrections.fit_corrections(model, hours, held_out), hours, held_out)
 
     predictor = model.predictors[0].without(PlaceShift)  # `anchored` puts it back, last of all.
     if is_own_recipe:

@@ -5,7 +5,6 @@ it. A piece that exists is therefore done and right. When all exist, they become
 """
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 
@@ -17,7 +16,9 @@ from fogmap.apply.classifier import ModelLike
 from fogmap.calendar.clock import Zone
 from fogmap.calendar.periods import MIN_COVERAGE, By
 from fogmap.correct.correction import CorrectionMethod
+from fogmap.count.hours import Hours
 from fogmap.count.labels import labelled
+from fogmap.count.limits import Visibility
 from fogmap.count.plan import MapPlan, plan_map
 from fogmap.errors import InputError
 from fogmap.surface.dataset import Terrain
@@ -25,6 +26,7 @@ from fogmap.write.destination import RECORD, Destination
 from fogmap.write.fingerprints import Fingerprints, MapRecord
 from fogmap.write.geotiff import geotiff_outputs, is_geotiff, recorded_in, to_geotiff, write_geotiff
 from fogmap.write.guard import Output, check_outputs
+from fogmap.write.netcdf import is_netcdf, netcdf_outputs, to_netcdf
 from fogmap.write.pieces import Pieces
 from fogmap.write.zarr import open_maps, store_outputs, to_zarr, write_layer_file, write_store
 
@@ -48,14 +50,15 @@ def map_to(
     stations: xr.Dataset | None = None,
     counts: xr.Dataset | None = None,
     members: bool = False,
-    hours: Iterable[int] | None = None,
+    hours: Hours | None = None,
+    visibility: Visibility | None = None,
     timezone: Zone | None = None,
     day_offset: float | None = None,
     min_coverage: float = MIN_COVERAGE,
 ) -> Outcome:
     """Write `fog_days` with these options, or with `hours`, write `fog_hours`. It can resume.
 
-    `path` is a Zarr store, or a GeoTIFF if it ends in .tif. The same call continues an interrupted
+    `path` is a Zarr store, or else ends in .tif or .nc. The same call continues an interrupted
     map, and with more years it extends a finished store. Any other change is refused, unless
     `overwrite` is set.
     """
@@ -72,6 +75,7 @@ def map_to(
         counts=counts,
         members=members,
         hours=hours,
+        visibility=visibility,
         timezone=timezone,
         day_offset=day_offset,
         min_coverage=min_coverage,
@@ -82,6 +86,8 @@ def map_to(
 
 def map_outputs(path: str | PathLike) -> list[Output]:
     """Every path that `map_to` writes. It alone can tell whether its earlier work is resumable."""
+    if is_netcdf(path):
+        return [*netcdf_outputs(path), Output(Destination(path).work, True, needs_overwrite=False)]
     if not is_geotiff(path):
         return store_outputs(path)
     outputs = geotiff_outputs(path)
@@ -92,6 +98,10 @@ def map_outputs(path: str | PathLike) -> list[Output]:
 
 def write_maps(maps: xr.Dataset, path: str | PathLike, *, overwrite: bool) -> xr.Dataset:
     """Write any maps in one go, as `map_to` would name them. What it returns is quick to read."""
+    if is_netcdf(path):
+        (maps,) = progress.compute(maps, label="Mapping")
+        to_netcdf(maps, path, overwrite=overwrite)
+        return maps
     if is_geotiff(path):
         (maps,) = progress.compute(maps, label="Mapping")
         to_geotiff(maps, path, overwrite=overwrite)
@@ -102,6 +112,8 @@ def write_maps(maps: xr.Dataset, path: str | PathLike, *, overwrite: bool) -> xr
 
 def finished_outputs(path: str | PathLike) -> list[Output]:
     """Every path that `write_maps` writes."""
+    if is_netcdf(path):
+        return netcdf_outputs(path)
     if is_geotiff(path):
         return geotiff_outputs(path)
     store, *beside = store_outputs(path)
@@ -142,6 +154,8 @@ class _Batch:
 
     def _finished_record(self) -> MapRecord | None:
         """What went into the map here: None if there is none, and empty if it has no record."""
+        if is_netcdf(self.path):
+            return None  # One that exists has been refused, or may be replaced.
         if is_geotiff(self.path):
             record = recorded_in(self.path)
             return json.loads(record) if record else None
@@ -194,10 +208,13 @@ class _Batch:
         return maps.assign({name: maps[name].where(is_new, old[name].variable) for name in lazy})
 
     def _written(self, maps: xr.Dataset) -> xr.Dataset:
-        if not is_geotiff(self.path):
+        if not (is_geotiff(self.path) or is_netcdf(self.path)):
             write_store(maps, self.destination, self.token, self.overwrite, record=self.token)
             return open_maps(self.path)
         maps = maps.compute()  # The pieces are about to go.
-        write_geotiff(maps, self.path, self.overwrite, record=self.token)
+        if is_netcdf(self.path):
+            to_netcdf(maps, self.path, overwrite=self.overwrite)
+        else:
+            write_geotiff(maps, self.path, self.overwrite, record=self.token)
         self.destination.clear_work()
         return maps

@@ -1,7 +1,7 @@
 """Digests of all that a map depends on, so that a changed input is never mixed into an old map."""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cached_property
 from importlib.metadata import version
 from typing import TypedDict
@@ -18,10 +18,11 @@ from fogmap.model.classifiers.native import Native
 from fogmap.model.file import schema
 from fogmap.model.file.writing import Writer
 from fogmap.model.model import Model
+from fogmap.provenance import Provenance
 
 # Raise this with every change that alters a map's values for the same input, or these digests.
 # Work from before the number was recorded is of method 1.
-METHOD = 4
+METHOD = 5
 
 
 class PeriodRecord(TypedDict):
@@ -113,7 +114,8 @@ class Fingerprints:
             plan.correction,
             plan.stations is not None,
             (counter.day_offset, float(counter.min_coverage), bool(counter.gives_members)),
-            counter.clock_hours and (counter.clock_hours.hours, counter.clock_hours.zone),
+            counter.clock_hours and astuple(counter.clock_hours),
+            astuple(plan.limits),
             cube_grid.x,
             cube_grid.y,
             # The same CRS has many texts.
@@ -172,7 +174,14 @@ class _ModelDigester(Writer):
 def _of_model(model: Model) -> str:
     """By way of the model file's records, which outlast changes to the code."""
     what_predicts = replace(
-        model, stations=None, notes=(), skill=None, importance=None, boosters={}
+        model,
+        stations=None,
+        notes=(),
+        training="",
+        provenance=Provenance(),
+        skill=None,
+        importance=None,
+        boosters={},
     )
     writer = _ModelDigester()
     return digest(writer.document(what_predicts), writer.files)

@@ -10,7 +10,7 @@ Json = dict[str, Any]
 
 def upgraded(model: Json, number: int) -> Json:
     """A model of the format with this number, in the newest format."""
-    steps = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}
+    steps = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3, 4: _from_format_4}
     while number in steps:
         model = steps[number](model)
         number += 1
@@ -71,6 +71,12 @@ def _from_format_2(model: Json) -> Json:
 
 def _from_format_3(model: Json) -> Json:
     return model | {"place_model": None, "count_stations": 0}
+
+
+def _from_format_4(model: Json) -> Json:
+    unmeasured: Json = {"swings": {}, "ladder": None, "interval_scales": None}
+    unrecorded = {"training": "", "provenance": {"history": [], "inputs": [], "credits": []}}
+    return model | unmeasured | unrecorded
 
 
 def _predictor_of_format_2(predictor: Json, model: Json) -> Json:

@@ -12,6 +12,7 @@ from fogmap.correct.blending import Blending
 from fogmap.correct.correction import Correction
 from fogmap.correct.curve import LogisticCurve
 from fogmap.correct.intervals import Intervals
+from fogmap.correct.swing import Swing
 from fogmap.downscaling.orography import Orography
 from fogmap.downscaling.settings import Downscaling
 from fogmap.downscaling.variogram import Variogram
@@ -24,7 +25,7 @@ from fogmap.model.classifiers.native import Native
 from fogmap.model.classifiers.trees import Forest, Trees
 from fogmap.model.cube_sample import CubeSample
 from fogmap.model.definition import FogDefinition
-from fogmap.model.file import estimators, schema
+from fogmap.model.file import estimators, limits, schema
 from fogmap.model.file.places import place_model
 from fogmap.model.member import Member
 from fogmap.model.model import Model
@@ -33,6 +34,7 @@ from fogmap.model.predictor import Needs, Predictor
 from fogmap.model.skill import Skill
 from fogmap.model.source import Source
 from fogmap.model.targets import Target
+from fogmap.provenance import Provenance
 
 
 class Reader:
@@ -68,13 +70,26 @@ class Reader:
                 range_km=record.blending.range_km,
                 contrast=record.blending.contrast,
             ),
-            intervals={key: Intervals.of_rows(each) for key, each in record.intervals.items()},
+            intervals={
+                key: Intervals.of_rows(rows, _swing(record.swings.get(key)))
+                for key, rows in record.intervals.items()
+            },
+            ladder=limits.ladder(record.ladder) if record.ladder else None,
+            interval_scales=limits.scales(record.interval_scales)
+            if record.interval_scales
+            else None,
             applicability=self._applicability(record.applicability),
             source=self._source(record.source) if record.source else None,
             stations=None if record.stations is None else pd.DataFrame(record.stations),
             count_stations=record.count_stations,
             period=record.period,
             notes=tuple(record.notes),
+            training=record.training,
+            provenance=Provenance(
+                history=tuple(record.provenance.history),
+                inputs=tuple(record.provenance.inputs),
+                credits=tuple(record.provenance.credits),
+            ),
             skill=_skill(record.skill) if record.skill else None,
             importance=None if record.importance is None else pd.DataFrame(record.importance),
             boosters={
@@ -193,6 +208,10 @@ class Reader:
 
 def _curve(record: schema.CurveRecord) -> LogisticCurve:
     return LogisticCurve(record.slope, record.intercept)
+
+
+def _swing(record: schema.SwingRecord | None) -> Swing | None:
+    return Swing(record.share, record.error, record.scatter) if record else None
 
 
 def _skill(record: schema.SkillRecord) -> Skill:

@@ -1,4 +1,4 @@
-"""Format 4 of `model.json`. These records are the format: to change one is to make a new format.
+"""Format 5 of `model.json`. These records are the format: to change one is to make a new format.
 
 They share no name with the classes that a loaded model is made of, so those can change freely.
 A new format needs a step in migrations.py, and a file of its own in tests/formats.
@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-FORMAT = 4
+FORMAT = 5
 
 # The name of another file in the archive.
 Array = Annotated[str, Meta(pattern=r"^\d+\.npy$")]
@@ -142,6 +142,40 @@ class BlendingRecord(Record):
     contrast: float
 
 
+class SwingRecord(Record):
+    share: float
+    error: float
+    scatter: float
+
+
+class SharesRecord(Record):
+    slope_below: float
+    slope_above: float
+    intercepts: list[float]
+
+
+class LadderRecord(Record):
+    """From the model's own fog to other limits of visibility. Lists have an entry for each rung."""
+
+    own_limit: float
+    rungs: list[float]
+    hours_seen: list[int]
+    hourly: SharesRecord
+    daily: SharesRecord | None
+
+
+class IntervalScalesRecord(Record):
+    limits: list[float]
+    of_days: list[float]
+    of_hours: list[tuple[float, float, float]]  # For windows of 1, 4 and 24 hours.
+
+
+class ProvenanceRecord(Record):
+    history: list[str]
+    inputs: list[str]
+    credits: list[str]
+
+
 class TermRecord(Record):
     trait: str
     shape: Literal["straight", "tamed", "levelling", "squared"]
@@ -257,11 +291,16 @@ class ModelRecord(Record):
     # For each kind of count, the lower and upper offsets for means over 1, 2, ... years.
     # With a place model, a third number is the place's share of the variance.
     intervals: dict[str, list[Annotated[list[float], Meta(min_length=2, max_length=3)]]]
+    swings: dict[str, SwingRecord]
+    ladder: LadderRecord | None
+    interval_scales: IntervalScalesRecord | None
     applicability: ApplicabilityRecord | None
     source: SourceRecord | None
     stations: Table | None
     count_stations: int
     period: tuple[str, str] | None
     notes: list[str]
+    training: str
+    provenance: ProvenanceRecord
     skill: SkillRecord | None
     importance: Table | None

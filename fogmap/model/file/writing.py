@@ -18,7 +18,7 @@ from fogmap.model.classifiers.convert import Classifier
 from fogmap.model.classifiers.linear import Linear
 from fogmap.model.classifiers.native import Native
 from fogmap.model.classifiers.trees import Trees
-from fogmap.model.file import estimators, schema
+from fogmap.model.file import estimators, limits, schema
 from fogmap.model.file.places import place_record
 from fogmap.model.member import Member
 from fogmap.model.model import Model
@@ -85,12 +85,27 @@ class Writer:
                 contrast=model.blending.contrast,
             ),
             intervals={key: list(map(list, each.rows)) for key, each in model.intervals.items()},
+            swings={
+                key: schema.SwingRecord(share=swing.share, error=swing.error, scatter=swing.scatter)
+                for key, each in model.intervals.items()
+                if (swing := each.swing)
+            },
+            ladder=limits.ladder_record(model.ladder) if model.ladder else None,
+            interval_scales=limits.scales_record(model.interval_scales)
+            if model.interval_scales
+            else None,
             applicability=self._applicability(model.applicability) if model.applicability else None,
             source=self._source(model.source) if model.source else None,
             stations=None if model.stations is None else _table(model.stations),
             count_stations=model.count_stations,
             period=model.period,
             notes=list(model.notes),
+            training=model.training,
+            provenance=schema.ProvenanceRecord(
+                history=list(model.provenance.history),
+                inputs=list(model.provenance.inputs),
+                credits=list(model.provenance.credits),
+            ),
             skill=_skill(model.skill) if model.skill else None,
             importance=None if model.importance is None else _table(model.importance),
         )

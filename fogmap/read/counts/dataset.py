@@ -9,6 +9,7 @@ import xarray as xr
 
 from fogmap.errors import InputError, warn
 from fogmap.geo.points import as_points, some_names
+from fogmap.provenance import as_read_from
 from fogmap.read.counts.checks import screened
 from fogmap.read.counts.tables import EXPECTED, by_month, read_rows
 from fogmap.read.files import Paths, expand
@@ -37,6 +38,7 @@ def read_counts(
     """
     listed = None if locations is None else read_locations(locations, encoding=encoding)
     if isinstance(paths, pd.DataFrame):
+        files = []
         rows = _rows_of("The table", [("table", [tables.from_frame(paths, "table")])])
     else:
         files = expand(paths)
@@ -57,7 +59,8 @@ def read_counts(
         counts.coords[name] = ("station", column.to_numpy(float if attrs else object), attrs)
     if (unplaced := stations.longitude.isna() | stations.latitude.isna()).any():
         warn(f"No position is known for {some_names(stations.index[unplaced])}. Pass locations.")
-    return screened(counts)
+    credits = rows.credit.dropna().unique() if "credit" in rows else ()
+    return as_read_from(screened(counts), files, credits)
 
 
 def within(counts: xr.Dataset, period: tuple[str | None, str | None]) -> xr.Dataset:

@@ -61,6 +61,8 @@ def read_rows(table: Table) -> pd.DataFrame | None:
     rows = pd.DataFrame({"station": labels(cells[identity.key]), **positions_in(cells, columns)})
     for name in columns.keys() & {"name", "network"}:
         rows[name] = labels(cells[columns[name].key])
+    if "nbjbrou" in table.keys:
+        rows["credit"] = "Counted fog days: Météo-France"
     if is_wide:
         return _a_row_for_each_month(rows, cells[columns["year"].key], cells[by_month])
 

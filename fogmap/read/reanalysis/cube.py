@@ -12,6 +12,7 @@ from dask.base import tokenize
 from fogmap.calendar.clock import HOUR
 from fogmap.errors import InputError, warn
 from fogmap.geo.grid import Grid
+from fogmap.provenance import as_read_from
 from fogmap.read.files import Paths, naming
 from fogmap.read.ranges import RANGES
 from fogmap.read.reanalysis import accumulation, hours
@@ -76,7 +77,9 @@ def open_reanalysis(
     ds = _dataset(fields, fields[leader].grid, times, names)
     ds.attrs["source"] = "; ".join(sources) or UNNAMED_SOURCE
     ds.encoding["files"] = _provenance(fields)
-    return ds
+    used = [piece for field in fields.values() for piece in field.pieces]
+    credits = (credit for piece in used for credit in piece.credits)
+    return as_read_from(ds, (piece.file for piece in used), credits)
 
 
 def _by_variable(pieces: list[Piece]) -> dict[str, list[Piece]]:

@@ -8,6 +8,7 @@ import xarray as xr
 
 from fogmap.errors import InputError, warn
 from fogmap.geo.grid import Grid
+from fogmap.provenance import credits_in
 from fogmap.read.files import naming
 from fogmap.read.reanalysis.axes import AXES, tidy
 from fogmap.read.reanalysis.containers import File
@@ -30,6 +31,7 @@ class Piece:
     grid: Grid
     times: np.ndarray | None  # None for what does not change, such as terrain
     source: str | None
+    credits: tuple[str, ...]
     preliminary_share: float  # 0 for final ERA5, 1 for ERA5T, and between where both lie together
 
     @property
@@ -82,6 +84,7 @@ def _pieces(file: File, ds: xr.Dataset) -> list[Piece]:
     grid = grid_of_file(ds)
     times = ds.variables["time"].values if "time" in ds.dims else None
     source = str(ds.attrs["source"]) if "source" in ds.attrs else None
+    credits = credits_in(ds.attrs)
     preliminary = float(is_preliminary(ds["expver"].values).mean()) if "expver" in ds else 0.0
     pieces, left_out = [], []
     for name in map(str, ds.data_vars):
@@ -90,7 +93,8 @@ def _pieces(file: File, ds: xr.Dataset) -> list[Piece]:
             is_standard(name, ds.variables[name])  # refuses an unknown unit now, not mid-job
             own_times = times if "time" in dims else None
             variables = ingredients(ds, name)
-            pieces.append(Piece(file, name, variables, grid, own_times, source, preliminary))
+            piece = Piece(file, name, variables, grid, own_times, source, credits, preliminary)
+            pieces.append(piece)
         elif set(AXES[1:]) < set(dims):
             left_out.append(name)
     if left_out:

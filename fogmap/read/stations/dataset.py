@@ -11,6 +11,7 @@ from fogmap.calendar.clock import solar_offset
 from fogmap.errors import InputError, warn
 from fogmap.geo.ground import wrapped
 from fogmap.overrule import RECORD_CHECKS, is_on
+from fogmap.provenance import CREDITS, as_read_from
 from fogmap.read import humidity
 from fogmap.read.files import Paths, expand
 from fogmap.read.stations import latest
@@ -48,6 +49,7 @@ def read_stations(
         # The list of stations often lies in the folder of reports.
         paths = sorted(set(expand(paths)) - set(expand(locations))) or paths
     reports = read_reports(paths, timezone, columns=columns, units=units, encoding=encoding)
+    credits = reports.attrs.pop(CREDITS)
     if period is not None:
         reports = _within(reports, period)
     rows = dict(sorted(reports.groupby("station", sort=False).indices.items()))
@@ -58,7 +60,8 @@ def read_stations(
     data.coords["name"] = ("station", places["name"].to_numpy(object))
     data.attrs["day_offset"] = _day_offset(places)
     data = screened(data, [name for name in RECORD_CHECKS if checks and is_on(name)], notes)
-    return _without_empty_variables(_complete_humidity(data))
+    files = [] if isinstance(paths, pd.DataFrame) else expand(paths)
+    return as_read_from(_without_empty_variables(_complete_humidity(data)), files, credits)
 
 
 def period_ends(period: tuple[str | None, str | None]) -> tuple[pd.Period | None, pd.Period | None]:

@@ -18,7 +18,7 @@ from fogmap.read.stations.variables import POSITION
 from fogmap.read.units import convertible
 
 Locations: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-_TABLE_SUFFIXES = {".csv", ".tsv", ".psv", ".txt", ".dat", ".xls", ".xlsx", ".gz", ""}
+TABLE_SUFFIXES = {".csv", ".tsv", ".psv", ".txt", ".dat", ".xls", ".xlsx", ".gz", ""}
 
 
 def read_locations(locations: Locations, *, encoding: str | None = None) -> pd.DataFrame:
@@ -62,7 +62,7 @@ def _comparable(station: str) -> str:
 
 
 def _read_file(path: str, encoding: str | None) -> pd.DataFrame:
-    if PurePath(path).suffix.lower() in _TABLE_SUFFIXES:
+    if PurePath(path).suffix.lower() in TABLE_SUFFIXES:
         texts = texts_in(path, encoding)
         return _first_list(path, [t for name, text in texts for t in tables.candidates(name, text)])
     import geopandas

@@ -11,6 +11,7 @@ import pandas as pd
 
 from fogmap.calendar.clock import Zone, parse_zone
 from fogmap.errors import InputError, warn
+from fogmap.provenance import CREDITS
 from fogmap.read.files import Paths, expand
 from fogmap.read.stations import metar, tables, times
 from fogmap.read.stations.archives import texts_in
@@ -47,6 +48,7 @@ def read_reports(
     reports = pd.concat(frames, ignore_index=True)
     for flag in {"special", "suspect"} & set(reports):
         reports[flag] = reports[flag].eq(True)  # blank for formats that lack it
+    reports.attrs[CREDITS] = sorted(reader.credits)
     return reports
 
 
@@ -58,6 +60,7 @@ class _Reader:
     encoding: str | None
     # The reports so far, by table, whose stations and times rest on a guess at the columns.
     general_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    credits: set[str] = field(default_factory=set)
 
     def read_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
         table = tables.from_frame(frame, "table")
@@ -111,6 +114,7 @@ class _Reader:
             if column in cells
         }
         reports = file_format.quirks(table, cells, measured)
+        self.credits.update(filter(None, [file_format.credit]))
         reports["station"] = np.broadcast_to(np.asarray(reports["station"], object), len(cells))
         if (unnamed := pd.isna(reports["station"])).any():
             place = f"{cells.index.name or 'row'} {cells.index[unnamed.argmax()]}"

@@ -25,6 +25,7 @@ class Format:
     codes: Collection[str] = ()  # further columns for `quirks`: numbers,
     text: Collection[str] = ()  # and text
     time_comes_first: bool = False  # under a header that varies
+    credit: str | None = None  # who makes the data
 
 
 def anywhere_at(stations: np.ndarray | str, happens: np.ndarray) -> np.ndarray:

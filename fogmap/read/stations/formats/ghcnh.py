@@ -164,6 +164,7 @@ def _last_number(text: str) -> float:
 
 
 GHCNH = Format(
+    credit="Station reports: NOAA NCEI, Global Historical Climatology Network hourly",
     signature=("station_name", "visibility", _SOURCE, _TYPES[0]),
     quantities=_QUANTITIES,
     quirks=_quirks,

@@ -84,6 +84,7 @@ def _from_text(reports: Reports, text: Reports) -> Reports:
 
 
 IEM = Format(
+    credit="Station reports: Iowa Environmental Mesonet, Iowa State University",
     signature=("station", "valid", "vsby"),
     quantities={
         "t2m": ("tmpf", "degF"),

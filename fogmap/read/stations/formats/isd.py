@@ -87,6 +87,7 @@ def _hourly_rain(text: str) -> float:
 
 
 ISD = Format(
+    credit="Station reports: NOAA NCEI, Integrated Surface Database",
     signature=("station", "date", "report_type", "vis"),
     quantities={
         "longitude": ("longitude", "degrees"),

@@ -95,6 +95,7 @@ def _weather(text: str) -> float:
 
 
 API = Format(
+    credit="Station reports: Korea Meteorological Administration",
     signature=("tm", "stn", "vs"),
     quantities={
         "visibility": ("vs", "10 m"),
@@ -118,6 +119,7 @@ API = Format(
 )
 
 PORTAL = Format(
+    credit="Station reports: Korea Meteorological Administration",
     signature=("지점", "일시"),
     quantities={
         "visibility": ("시정(10m)", "10 m"),

@@ -63,6 +63,7 @@ def _weather(codes: np.ndarray, indicator: np.ndarray) -> np.ndarray:
 
 
 KNMI = Format(
+    credit="Station reports: Royal Netherlands Meteorological Institute (KNMI)",
     signature=("stn", "yyyymmdd"),
     quantities={
         "t2m": ("t", "0.1 degC"),

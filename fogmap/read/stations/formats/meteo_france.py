@@ -25,6 +25,7 @@ def _quirks(table: Table, cells: pd.DataFrame, reports: Reports) -> Reports:
 
 
 SYNOP = Format(
+    credit="Station reports: Météo-France",
     signature=("numer_sta", "date", "vv"),
     quantities={
         "visibility": ("vv", "m"),

@@ -97,6 +97,7 @@ def _synoptic(text: str) -> int:
 
 
 RP5 = Format(
+    credit="Station reports: Raspisaniye Pogodi (rp5.ru)",
     signature=("t", "u", "dd", "ff", "ff10", "vv"),
     quantities={
         "t2m": ("t", "degC"),

@@ -1,0 +1,70 @@
+"""The points of `at=`, from a table or a vector file."""
+
+from os import PathLike
+from pathlib import PurePath
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from fogmap.errors import InputError
+from fogmap.geo.points import Points, as_points
+from fogmap.read.files import expand
+from fogmap.read.stations import tables
+from fogmap.read.stations.archives import texts_in
+from fogmap.read.stations.cells import bad_cell, labels
+from fogmap.read.stations.headers import find_columns
+from fogmap.read.stations.locations import TABLE_SUFFIXES, positions_in
+
+PointsOrFile: TypeAlias = Points | str | PathLike
+
+
+def read_points(at: PointsOrFile) -> xr.Dataset:
+    """Coordinates along `station`. Ids come from `station`, else `name` or `id`, else the row."""
+    if not isinstance(at, str | PathLike):
+        return as_points(at)
+    path, *others = expand(at)
+    if others:
+        raise InputError(f"The points must be in one file, but {at} holds {len(others) + 1}.")
+    is_table = PurePath(path).suffix.lower() in TABLE_SUFFIXES
+    with tables.naming_the_table(path):
+        return as_points(_first_table(path) if is_table else _features(path))
+
+
+def _first_table(path: str) -> pd.DataFrame:
+    for name, text in texts_in(path, None):
+        for table in tables.candidates(name, text):
+            if (points := _points_in(table)) is not None:
+                return points
+    raise InputError(
+        "it needs the columns longitude and latitude, in degrees. Points in another CRS go in a "
+        "vector file, such as a GeoPackage."
+    )
+
+
+def _points_in(table: tables.Table) -> pd.DataFrame | None:
+    columns = {name: rivals[0] for name, rivals in find_columns(table.header, {}).items()}
+    if not columns.keys() >= {"longitude", "latitude"}:
+        return None
+    cells = table.cells((), [column.key for column in columns.values()])
+    points = pd.DataFrame(positions_in(cells, columns), np.arange(1, len(cells) + 1))
+    for axis in ("longitude", "latitude"):
+        if (blank := points[axis].isna().to_numpy()).any():
+            raise bad_cell(cells[columns[axis].key], blank, "is no position. Fill it in")
+    if "name" in columns:
+        points["name"] = labels(cells[columns["name"].key])
+    if identity := columns.get("station"):
+        # A name is better than any id but one that is called "station".
+        points["id" if identity.rank else "station"] = labels(cells[identity.key])
+    return points
+
+
+def _features(path: str) -> pd.DataFrame:
+    import geopandas
+
+    try:
+        features = geopandas.read_file(path)
+    except (RuntimeError, ValueError) as error:  # The first is the base of GDAL's errors.
+        raise InputError(f"it is neither a table nor a vector file ({error}).") from error
+    return features.set_axis(np.arange(1, len(features) + 1))
