@@ -7,6 +7,9 @@ from .apply.explain import explain as explain
 from .apply.features import features as features
 from .apply.forecast import forecast as forecast
 from .apply.predict import predict as predict
+from .change.anomalies import anomaly as anomaly
+from .change.stations import breaks as breaks
+from .change.trends import trend as trend
 from .climate.binned import binned_probability as binned_probability
 from .climate.cycle import daily_cycle as daily_cycle
 from .climate.spells import events as events

@@ -53,6 +53,11 @@ class FogAccessor:
 
     # On counts, and on stations.
     interpolate = _Method(lambda: fogmap.interpolate)
+    breaks = _Method(lambda: fogmap.breaks)
+
+    # On maps, counts and observed fog days.
+    anomaly = _Method(lambda: fogmap.anomaly)
+    trend = _Method(lambda: fogmap.trend)
 
     # On maps.
     climatology = _Method(lambda: fogmap.climatology)

@@ -2,7 +2,7 @@
 
 import typer
 
-from fogmap.cli import data, maps, models
+from fogmap.cli import change, data, maps, models
 from fogmap.cli.command import command
 from fogmap.cli.demo import demo
 
@@ -15,7 +15,8 @@ app = typer.Typer(
 )
 for function in (
     demo, data.download, data.check, data.stations, models.train, models.evaluate, models.compare,
-    maps.map_, maps.interpolate, maps.regions, models.forecast,
+    maps.map_, maps.interpolate, maps.regions, change.trend, change.anomaly, change.breaks,
+    models.forecast,
 ):  # fmt: skip
     app.command(function.__name__.rstrip("_"))(command(function))
 
