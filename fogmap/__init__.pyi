@@ -36,11 +36,14 @@ from .read.stations import read_reports as read_reports
 from .read.stations import read_stations as read_stations
 from .read.terrain import open_dem as open_dem
 from .regions.means import by_region as by_region
+from .sites.compare import compare_sites as compare_sites
+from .sites.comparison import SiteComparison as SiteComparison
 from .surface.dataset import open_surface as open_surface
 from .train.fit import calibrate as calibrate
 from .train.fit import fit as fit
 from .write.batch import map_to as map_to
 from .write.geotiff import to_geotiff as to_geotiff
+from .write.netcdf import to_netcdf as to_netcdf
 from .write.zarr import open_maps as open_maps
 from .write.zarr import to_zarr as to_zarr
 

@@ -17,6 +17,18 @@ CREDITS = "credits"
 # The attributes under which other makers' files say whom to credit.
 CREDITS_IN_FILES = (CREDITS, "acknowledgement", "license", "institution", "TIFFTAG_COPYRIGHT")
 MOST_NAMES = 3
+# The attributes of a result that a table or a page passes on.
+ABOUT = (
+    "fog_definition", "clock", "period", "skill", "source", "model", "comment", "methods",
+    "stations", "history", "inputs", CREDITS, "references",
+)  # fmt: skip
+# Attributes of a result that go into every row, by column, since a CSV has nowhere else for them.
+SENTENCES = {
+    "fog_definition": "fog_definition",
+    "clock": "clock",
+    "verdict": "skill",
+    "data_credits": "credits",
+}
 
 Data = TypeVar("Data", xr.Dataset, xr.DataArray)
 
@@ -82,6 +94,17 @@ def step(function: str, **options: object) -> str:
 def after_step(result: xr.Dataset, step_taken: str) -> xr.Dataset:
     """For a result that is made from another, and has kept its attributes."""
     return result.assign_attrs(Provenance.recorded_in(result.attrs).then(step_taken).attrs)
+
+
+def about(attrs: Mapping) -> dict[str, str]:
+    """What a result says of itself in words."""
+    return {name: str(attrs[name]) for name in ABOUT if attrs.get(name)}
+
+
+def sentences_of(attrs: Mapping) -> dict[str, str]:
+    """The columns that say what was counted, how far to trust it, and whom to credit."""
+    held = {column: str(attrs[key]) for column, key in SENTENCES.items() if attrs.get(key)}
+    return {column: "; ".join(text.splitlines()) for column, text in held.items()}
 
 
 def _described(data: xr.Dataset | xr.DataArray) -> str:

@@ -1,16 +1,19 @@
 """The hours after each station's newest report."""
 
 from collections.abc import Iterator
+from datetime import tzinfo
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from fogmap.apply.classifier import as_model
+from fogmap.apply.home import station_places
 from fogmap.apply.predict import predict
-from fogmap.calendar.clock import HOUR
+from fogmap.calendar.clock import HOUR, Zone, civil_zone
 from fogmap.derive.feature_set import FeatureSet
 from fogmap.errors import InputError, ModelError, TooLittleData, warn
+from fogmap.geo.points import as_places
 from fogmap.model.model import Model
 from fogmap.model.source import Source
 from fogmap.model.targets import Target
@@ -19,13 +22,20 @@ from fogmap.read.stations import latest
 from fogmap.read.stations.latest import Latest
 from fogmap.read.weather import as_weather, is_cube
 
+SKILL_COLUMNS = {"skill": "baseline", "skill_over_persistence": "persistence"}
 
-def forecast(obs: xr.Dataset, model: Model) -> pd.DataFrame:
-    """A row for each station and lead, from a day of reports or more. Times are UTC.
 
-    `issued` is the time of the newest report, and `time` the hour that the row is valid for.
-    `predicted` is the likeliest class, and `cautious` the choice that misses less fog. Then come
-    the probability of each class and, for visibility, the chance of falling to each bound.
+def forecast(obs: xr.Dataset, model: Model, *, timezone: Zone | None = None) -> pd.DataFrame:
+    """A row for each station and lead, from a day of reports or more.
+
+    `issued` is the time of the newest report, and `time` the hour that the row is valid for, both
+    in UTC. `local_time` is that hour on the station's own clock, or in `timezone`. `predicted` is
+    the likeliest class, and `cautious` the choice that misses less fog. Then come the probability
+    of each class and, for visibility, the chance of falling to each bound.
+
+    `skill` is the share of climatology's error that the model avoided at that lead, on held-out
+    hours. At 0, a forecast says no more than the season and the time of day do.
+    `skill_over_persistence` is the same against forecasting from the last report alone.
     """
     obs = as_weather(obs)
     if is_cube(obs):
@@ -56,7 +66,10 @@ def forecast(obs: xr.Dataset, model: Model) -> pd.DataFrame:
         found = list(_rows(predict(recent, model).isel(station=0), model, recent.time.values[-1]))
         if any(row["predicted"] is None for row in found):
             warn(f"The last report of {station} lacks weather that the model cannot do without.")
-        rows += [{"station": str(station), "issued": issued} | row for row in found]
+        zone = _zone_of(record, model, timezone)
+        for row in found:
+            local_time = pd.Timestamp(row["time"], tz="UTC").tz_convert(zone)
+            rows.append({"station": str(station), "issued": issued, "local_time": local_time} | row)
 
     if too_short and feature_set.context:
         problem = (
@@ -66,8 +79,17 @@ def forecast(obs: xr.Dataset, model: Model) -> pd.DataFrame:
         if not rows:
             raise TooLittleData(problem)
         warn(problem)
-    columns = ["station", "issued", "time", "lead", "predicted", "cautious"]
-    return pd.DataFrame(rows, columns=[*columns, *model.target.categories, *_chances(model.target)])
+    columns = ["station", "issued", "time", "local_time", "lead", "predicted", "cautious"]
+    columns += [*model.target.categories, *_chances(model.target), *SKILL_COLUMNS]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _zone_of(record: xr.Dataset, model: Model, timezone: Zone | None) -> tzinfo:
+    """A station with no position has the one that the model knows, or else its days' clock."""
+    place = as_places(record)
+    if not place.has_position.all() and model.stations is not None:
+        place = station_places(model)[(model.stations.station == record.station.item()).to_numpy()]
+    return civil_zone(timezone, place, record.attrs.get("day_offset", model.day_offset or 0))
 
 
 def _check_can_forecast(model: Model, obs: xr.Dataset) -> None:
@@ -125,6 +147,10 @@ def _rows(predicted: xr.Dataset, model: Model, hour: np.datetime64) -> Iterator[
             "cautious": classes[int(cautious)] if answered else None,
             **dict(zip(classes, probabilities, strict=True)),
             **dict(zip(_chances(model.target), probabilities.cumsum(), strict=False)),
+            **{
+                column: model.skill.gain_over(rival, lead) if model.skill else np.nan
+                for column, rival in SKILL_COLUMNS.items()
+            },
         }
 
 

@@ -63,6 +63,5 @@ def _refuse_lacking(needed: Sequence[str], present: Sequence[str]) -> None:
         remedies.append("extra= (--extra)")
     raise ModelError(
         f"The model tells places by {', '.join(lacking)}, which the surface lacks. Make it with "
-        f"open_surface{' and ' if remedies else ''}{' and '.join(remedies)}, as for training, and "
-        "pass it as dem=."
+        f"open_surface{' and ' if remedies else ''}{' and '.join(remedies)}, as for training."
     )

@@ -10,6 +10,7 @@ import pandas as pd
 
 from fogmap.errors import InputError
 from fogmap.geo.ground import wrapped
+from fogmap.geo.places import Places
 
 DEGREES_AN_HOUR = 15
 MOST_ZONE_LOOKUPS = 200
@@ -67,6 +68,13 @@ def zone_at(longitude: np.ndarray, latitude: np.ndarray) -> str | None:
     on_land = [name for name in names if not name.startswith("Etc/")]
     commonest = Counter(filter(None, on_land or names)).most_common(1)
     return commonest[0][0] if commonest else None
+
+
+def civil_zone(timezone: Zone | None, places: Places, day_offset: float) -> tzinfo:
+    """The zone given, or else that of the places. With no position, the clock that cuts days."""
+    if timezone is None:
+        timezone = zone_at(places.longitude, places.latitude) or fixed_zone(day_offset)
+    return parse_zone(timezone)
 
 
 def utc_hour(time: np.ndarray) -> np.ndarray:

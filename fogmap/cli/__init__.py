@@ -2,7 +2,7 @@
 
 import typer
 
-from fogmap.cli import change, data, maps, models
+from fogmap.cli import change, data, maps, models, places
 from fogmap.cli.command import command
 from fogmap.cli.demo import demo
 
@@ -14,9 +14,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for function in (
-    demo, data.download, data.check, data.stations, models.train, models.evaluate, models.compare,
-    maps.map_, maps.interpolate, maps.regions, change.trend, change.anomaly, change.breaks,
-    models.forecast,
+    demo, data.download, data.check, data.stations, models.train, models.calibrate, models.evaluate,
+    models.compare, maps.map_, maps.interpolate, places.sites, places.regions, change.trend,
+    change.anomaly, change.breaks, models.forecast,
 ):  # fmt: skip
     app.command(function.__name__.rstrip("_"))(command(function))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import typer
 
+from fogmap.cli.remedies import for_the_command_line
 from fogmap.errors import FogmapError, FogmapWarning
 from fogmap.overrule import skip_checks
 
@@ -26,7 +27,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             warnings.simplefilter("ignore")
             warnings.simplefilter("default", FogmapWarning)
             warnings.showwarning = lambda message, *_, **__: typer.echo(
-                f"Warning: {message}", err=True
+                f"Warning: {for_the_command_line(str(message))}", err=True
             )
             try:
                 skipped = options.get("skip_check") or ()
@@ -36,7 +37,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
                 with skip_checks(*skipped):
                     function(**options)
             except (FogmapError, OSError) as error:
-                typer.echo(f"Error: {' '.join(str(error).split())}", err=True)
+                message = for_the_command_line(" ".join(str(error).split()))
+                typer.echo(f"Error: {message}", err=True)
                 raise typer.Exit(1) from error
 
     flat = [

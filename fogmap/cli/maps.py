@@ -1,32 +1,45 @@
-"""Commands that make maps, and sum them up by region."""
+"""Commands that make maps."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 import fogmap
 from fogmap import cluster
-from fogmap.cli.options import Inputs, Overwrite, PlaceFiles, Report, numbers, option, require
+from fogmap.cli.options import (
+    Inputs,
+    Limits,
+    Overwrite,
+    PlaceFiles,
+    Report,
+    limits,
+    numbers,
+    option,
+    require,
+)
 from fogmap.cli.output import Results
+from fogmap.cli.remedies import for_the_command_line
 from fogmap.errors import InputError
 
 if TYPE_CHECKING:
     from fogmap.calendar.periods import By
     from fogmap.correct.correction import CorrectionMethod
 
+MapPath = Annotated[str, option("A Zarr store (path or URL), or a .tif or .nc file.")]
+
 
 def map_(
     model: Annotated[str, option("A model file from `fogmap train`.")],
-    out: Annotated[str, option("A Zarr store (path or URL), or a .tif file.")],
+    out: MapPath,
     inputs: Inputs,
     by: Annotated[str, option("season (the default), month or year.")] = "season",
     correction: Annotated[
         str | None, option("expected, threshold or none. Default: the model's.")
     ] = None,
     hours: Annotated[
-        str | None, option("Map hours of fog in these hours of the clock, such as 6-9 or 0-23.")
+        str | None, option("Map hours of fog in these hours of the clock: 6-9, 0-23 or each.")
     ] = None,
+    visibility: Limits = None,
     day_offset: Annotated[
         float | None, option("Hours from UTC to the clock that cuts days. Default: the place's.")
     ] = None,
@@ -64,19 +77,20 @@ def map_(
             stations=obs,
             counts=inputs.counted(),
             members=members,
-            hours=numbers(hours),
+            hours="each" if hours == "each" else numbers(hours),
+            visibility=limits(visibility),
             timezone=inputs.timezone if hours else None,
             day_offset=day_offset,
             min_coverage=min_coverage,
         )
     typer.echo(f"Wrote {out}: {outcome.computed} pieces computed, {outcome.reused} already done.")
     for fact in ("fog_definition", "clock", "skill"):
-        typer.echo(outcome.maps.attrs[fact])
+        typer.echo(for_the_command_line(outcome.maps.attrs[fact]))
     results.save_report(maps=outcome.maps, model=trained, obs=obs)
 
 
 def interpolate(
-    out: Annotated[str, option("A Zarr store (path or URL), or a .tif file.")],
+    out: MapPath,
     files: PlaceFiles,
     by: Annotated[str, option("season (the default), month or year.")] = "season",
     report: Report = None,
@@ -97,22 +111,3 @@ def interpolate(
     maps = write_maps(maps, out, overwrite=overwrite)
     typer.echo(f"Wrote {out}\n{maps.attrs['skill']}")
     results.save_report(maps=maps, obs=counts if files.stations else None)
-
-
-def regions(
-    maps: Annotated[str, option("A Zarr store from `fogmap map`.")],
-    regions: Annotated[str, option("A vector file of polygons or lines, in any CRS.")],
-    out: Annotated[Path, option("A .gpkg, .csv or .json file.")],
-    segment_km: Annotated[float | None, option("Cut lines into segments of this length.")] = None,
-    overwrite: Overwrite = False,
-) -> None:
-    """Mean fog for each region or stretch of road."""
-    from fogmap.write.table import check_table_path, write_table
-
-    Results([maps, regions], overwrite, file=out).check()
-    check_table_path(out)
-    table = fogmap.open_maps(maps).fog.by_region(regions, segment_km=segment_km)
-    write_table(table, out)
-    typer.echo(f"Wrote {out}")
-    if "verdict" in table:
-        typer.echo(table["verdict"].iloc[0])

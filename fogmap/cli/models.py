@@ -43,6 +43,33 @@ def train(
     results.save_report(model=model, obs=obs, weather=weather, dem=dem)
 
 
+def calibrate(
+    model: Annotated[str, option("The model file whose classifier is kept.")],
+    out: Annotated[str, option("The new model file to write.")],
+    inputs: Inputs,
+    years: Annotated[str | None, option("Use only these years, such as 2015-2018.")] = None,
+    seasons: Annotated[str | None, option("Use only these seasons, such as SON,DJF.")] = None,
+    only_stations: Annotated[str | None, option("Use only these station ids, with commas.")] = None,
+    day_offset: Annotated[
+        float | None, option("Hours from UTC to the clock that cuts days.")
+    ] = None,
+    report: Report = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a model's corrections anew, to other stations or another reanalysis."""
+    results = Results([model, *inputs.paths()], overwrite, file=out, report=report)
+    results.check()
+    trained = fogmap.load_model(model)
+    selection = Training(
+        years=years, seasons=seasons, only_stations=only_stations, day_offset=day_offset
+    )
+    weather, obs, dem = inputs.for_training(selection)
+    new = weather.fog.calibrate(trained, obs, dem, counts=inputs.counted(), **selection.arguments())
+    new.save(out)
+    typer.echo(f"{new}\nWrote {out}")
+    results.save_report(model=new, obs=obs, weather=weather, dem=dem)
+
+
 def evaluate(
     inputs: Inputs,
     training: Training,
@@ -119,18 +146,24 @@ def _table_fields(result: type) -> list[str]:
 def forecast(
     model: Annotated[str, option("A model trained on reports, with --lead.")],
     files: StationFiles,
+    clock: Annotated[
+        str | None, option("The zone of local_time. Default: each station's own.")
+    ] = None,
     json: Annotated[bool, option("Print JSON, and not a table.", "--json")] = False,
 ) -> None:
-    """Class probabilities for the hours after each station's last report."""
-    table = files.obs().fog.forecast(fogmap.load_model(model))
+    """Class probabilities for the hours after each station's last report, with their skill."""
+    obs, trained = files.obs(), fogmap.load_model(model)
+    table = obs.fog.forecast(trained, timezone=clock)
     if json:
-        utc = {name: table[name].dt.tz_localize("UTC") for name in ("issued", "time")}
-        typer.echo(
-            table.assign(**utc).to_json(
-                orient="records", date_format="iso", date_unit="s", indent=1
-            )
+        times = {name: table[name].dt.tz_localize("UTC") for name in ("issued", "time")}
+        times["local_time"] = table.local_time.map(pd.Timestamp.isoformat)
+        text = table.assign(**times).to_json(
+            orient="records", date_format="iso", date_unit="s", indent=1
         )
-    else:
-        typer.echo(
-            table.rename(columns={"time": "time (UTC)"}).to_string(index=False, float_format="%.3f")
-        )
+        typer.echo(text)
+        return
+    table["local_time"] = table.local_time.map(lambda time: f"{time:%H:%M %Z}")
+    table = table.rename(columns={"time": "time (UTC)"})
+    typer.echo(table.to_string(index=False, float_format="%.3f"))
+    if trained.skill:
+        typer.echo(trained.skill.useful_leads)

@@ -10,6 +10,7 @@ import xarray as xr
 
 import fogmap
 from fogmap.errors import InputError
+from fogmap.provenance import credited
 
 if TYPE_CHECKING:
     from fogmap.train.recipe import Recipe
@@ -29,6 +30,10 @@ Report = Annotated[
     Path | None, typer.Option(help="Also write an HTML report here.", callback=_html)
 ]
 Overwrite = Annotated[bool, option("Replace existing output, but never an input.", "--overwrite")]
+Limits = Annotated[
+    str | None,
+    option("Limits of visibility in metres, such as 200,550,1000. Default: the model's."),
+]
 
 
 def numbers(text: str | None) -> list[int] | None:
@@ -41,6 +46,15 @@ def numbers(text: str | None) -> list[int] | None:
     if any(ends[0] > ends[-1] for ends in ranges):
         raise InputError(f"A range must rise, but got {text!r}. Write 22-2 as 22-23,0-2.")
     return [number for ends in ranges for number in range(ends[0], ends[-1] + 1)]
+
+
+def limits(text: str | None) -> list[float] | float | None:
+    """From "200,550". A single limit makes no dimension."""
+    try:
+        metres = [float(word) for word in words(text) or ()]
+    except ValueError as error:
+        raise InputError(f"--visibility is in metres, such as 200,550, not {text!r}.") from error
+    return metres[0] if len(metres) == 1 else metres or None
 
 
 def words(text: str | None) -> list[str] | None:
@@ -91,6 +105,9 @@ class StationFiles:
     period: Annotated[str | None, option("Read only this time, such as 2020 or 2015:2020-06.")] = (
         None
     )
+    credit: Annotated[
+        list[str] | None, option("A data credit for the outputs to carry. Repeatable.")
+    ] = None
     skip_check: Annotated[
         list[str] | None, option("Overrule the check on input of this name. Repeatable.")
     ] = None
@@ -123,7 +140,8 @@ class StationFiles:
             period=self.span,
             encoding=self.encoding,
         )
-        return fogmap.read_stations(self.stations, self.locations, self.timezone, **options)
+        obs = fogmap.read_stations(self.stations, self.locations, self.timezone, **options)
+        return credited(obs, self.credit or ())
 
 
 @dataclass
@@ -178,6 +196,7 @@ class PlaceFiles(StationFiles):
         from fogmap.read.counts.dataset import within
 
         counts = fogmap.read_counts(self.counts, self.locations, encoding=self.encoding)
+        counts = credited(counts, self.credit or ())
         return within(counts, self.span) if self.span else counts
 
 
@@ -219,7 +238,7 @@ class Inputs(PlaceFiles):
             variables=pairs(self.variables),
             accumulations=self.accumulations,
         )
-        return fogmap.open_reanalysis(self.reanalysis, **options)
+        return credited(fogmap.open_reanalysis(self.reanalysis, **options), self.credit or ())
 
     def for_training(
         self, training: "Training"

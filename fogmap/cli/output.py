@@ -12,7 +12,11 @@ import typer
 from fogmap.errors import InputError
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from fogmap.write.guard import Output
+
+PICTURES = (".png", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Results:
     map_path: str | None = None
     table_folder: Path | None = None
     report: Path | None = None
+    figure: Path | None = None
     resumes: bool = True  # Whether the command can go on with a map that exists.
 
     def check(self, table_names: Iterable[str] = ()) -> None:
@@ -37,6 +42,10 @@ class Results:
             outputs = finished_outputs(self.map_path)
         if self.file:
             outputs.append(Output(self.file))
+        if self.figure:
+            if self.figure.suffix.lower() not in PICTURES:
+                raise InputError(f"{self.figure} must end in one of {', '.join(PICTURES)}.")
+            outputs.append(Output(self.figure))
         if self.table_folder:
             outputs += [Output(self.table_folder / f"{name}.csv") for name in table_names]
         if self.report:
@@ -56,6 +65,15 @@ class Results:
         for name, table in tables.items():
             write_table(table, self.table_folder / f"{name}.csv")
         typer.echo(f"Wrote {', '.join(f'{name}.csv' for name in tables)} in {self.table_folder}")
+
+    def save_figure(self, figure: "Figure | None") -> None:
+        from fogmap.atomic import replacing
+
+        if self.figure is None or figure is None:
+            return
+        with replacing(self.figure, overwrite=self.overwrite) as new:
+            figure.savefig(new, dpi=200)
+        typer.echo(f"Wrote {self.figure}")
 
     def save_report(self, **content: Any) -> None:
         """Write the report, if one was asked for. `content` is as for `write_report`."""

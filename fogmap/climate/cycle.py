@@ -5,9 +5,8 @@ from datetime import tzinfo
 import numpy as np
 import xarray as xr
 
-from fogmap.calendar.clock import Zone, civil_hour, fixed_zone, zone_name
+from fogmap.calendar.clock import Zone, civil_hour, civil_zone, fixed_zone, zone_name
 from fogmap.calendar.days import day_offset_of, hours_of, in_whole_days, local_days
-from fogmap.count.hours import civil_zone
 from fogmap.geo.points import as_places, as_points
 from fogmap.model.definition import FogDefinition
 from fogmap.read.weather import as_weather

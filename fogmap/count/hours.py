@@ -7,23 +7,15 @@ from typing import Literal, Self
 
 import numpy as np
 
-from fogmap.calendar.clock import Zone, civil_hour, fixed_zone, parse_zone, zone_at, zone_name
+from fogmap.calendar.clock import civil_hour, parse_zone, zone_name
 from fogmap.calendar.days import HOURS_FOR_A_DAY, by_day
 from fogmap.errors import InputError
-from fogmap.geo.places import Places
 from fogmap.options import listed
 
 LEAST_SHARE_OF_HOURS = 0.75
 
 # What `hours=` takes.
 Hours = Iterable[int] | Literal["each"]
-
-
-def civil_zone(timezone: Zone | None, places: Places, day_offset: float) -> tzinfo:
-    """The zone given, or else that of the places. With no position, the clock that cuts days."""
-    if timezone is None:
-        timezone = zone_at(places.longitude, places.latitude) or fixed_zone(day_offset)
-    return parse_zone(timezone)
 
 
 @dataclass(frozen=True)

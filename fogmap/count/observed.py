@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from fogmap.calendar.clock import Zone
+from fogmap.calendar.clock import Zone, civil_zone
 from fogmap.calendar.days import (
     HOURS_FOR_A_DAY,
     day_offset_of,
@@ -14,7 +14,7 @@ from fogmap.calendar.days import (
     local_days,
 )
 from fogmap.calendar.periods import MIN_COVERAGE, By, Periods
-from fogmap.count.hours import ClockHours, Hours, civil_zone, daily_fog_hours
+from fogmap.count.hours import ClockHours, Hours, daily_fog_hours
 from fogmap.count.limits import Limits, Visibility
 from fogmap.count.meaning import meaning
 from fogmap.count.sparse_reports import LONGEST_GAP_HOURS, fog_days_of

@@ -7,14 +7,14 @@ import xarray as xr
 
 from fogmap.apply.classifier import ModelLike
 from fogmap.apply.run import ModelRun
-from fogmap.calendar.clock import Zone
+from fogmap.calendar.clock import Zone, civil_zone
 from fogmap.calendar.days import day_offset_of
 from fogmap.calendar.periods import MIN_COVERAGE, By
 from fogmap.correct.correction import CorrectionMethod
 from fogmap.correct.intervals import interval_key
 from fogmap.count.counter import FogCounter
 from fogmap.count.daily import DailyFog
-from fogmap.count.hours import ClockHours, Hours, civil_zone
+from fogmap.count.hours import ClockHours, Hours
 from fogmap.count.limits import Limits, Visibility
 from fogmap.count.observed import NO_FOG_DAYS
 from fogmap.count.schedule import Schedule

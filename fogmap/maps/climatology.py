@@ -77,6 +77,11 @@ def annual(maps: xr.Dataset) -> xr.Dataset:
     )
 
 
+def days_in_periods(maps: xr.Dataset) -> xr.DataArray:
+    periods = _periods(maps)
+    return _by_period(periods.lengths, periods, maps)
+
+
 def blending_note(maps: xr.Dataset) -> str | None:
     """A sentence for maps whose years are partly blended and partly not."""
     if "year" not in maps.dims:
@@ -122,8 +127,7 @@ def _by_period(values: np.ndarray, periods: Periods, maps: xr.Dataset) -> xr.Dat
 
 def _most(maps: xr.Dataset, over: list[str]) -> xr.DataArray:
     """The highest that a mean over years, or a sum of such means, can be."""
-    name, periods = count_name(maps), _periods(maps)
-    lengths = _by_period(periods.lengths, periods, maps)
+    name, lengths = count_name(maps), days_in_periods(maps)
     if name == "fog_hours" and "hour" not in maps.coords:
         lengths = lengths * np.size(maps.attrs.get("local_hours", range(24)))
     if "year" in over:

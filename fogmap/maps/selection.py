@@ -21,5 +21,14 @@ def as_selected(maps: xr.Dataset) -> xr.Dataset:
     return maps.assign_attrs(attrs)
 
 
+def by_limit(maps: xr.Dataset) -> dict[str, xr.Dataset]:
+    """Each limit of visibility by the ending of its columns, as "_200m". A single one has none."""
+    if "visibility" not in maps.dims:
+        return {"": as_selected(maps)}
+    return {
+        f"_{limit:g}m": as_selected(maps.sel(visibility=limit)) for limit in maps.visibility.values
+    }
+
+
 def _is_single(maps: xr.Dataset, name: str) -> bool:
     return name in maps.coords and not maps[name].dims

@@ -24,6 +24,7 @@ HEADLINES = {
 }
 NOT_KNOWN = "is not known"  # Said of the skill of any result that no score speaks for.
 DO_NOT_RELY = "do not rely on the differences between places"
+LEAST_GAIN = 0.05  # A forecast that avoids less of climatology's error is hardly better.
 # What can be done with no model, by the names of those methods in the tables.
 HOURLY_RIVALS = {"baseline": "the no-model baseline", "persistence": "persistence"}
 SEASONAL_RIVALS = {
@@ -74,6 +75,26 @@ class Skill:
         lead = table.lead.iloc[0] if lead is None else lead
         wanted = (table.score == score) & (table.scale == scale) & (table.method == method)
         return float(table.value[wanted & (table.lead == lead)].mean())
+
+    def gain_over(self, method: str, lead: int | None = None) -> float:
+        """The share of another method's error in the hourly probabilities that the model avoids."""
+        errors = [self.value(self._hourly_score, "hour", each, lead) for each in ("model", method)]
+        return 1 - errors[0] / (errors[1] or np.nan)
+
+    @property
+    def useful_leads(self) -> str:
+        """Where a forecast's skill falls to that of climatology, in words."""
+        leads = sorted(self.overall.lead.unique().tolist())
+        spent = [lead for lead in leads if not self.gain_over("baseline", lead) >= LEAST_GAIN]
+        if not spent:
+            return f"Forecasts beat climatology at every lead, up to {leads[-1]} h."
+        if spent == leads[-len(spent) :]:
+            return f"From {spent[0]} h ahead, forecasts are hardly better than climatology."
+        return f"At {', '.join(map(str, spent))} h, forecasts are hardly better than climatology."
+
+    @property
+    def _hourly_score(self) -> str:
+        return "rps" if self.target == "visibility" else "brier"
 
     def summary(self) -> pd.DataFrame:
         """The main scores, with a row for each lead and method."""
@@ -134,7 +155,7 @@ class Skill:
 
     def _hourly_verdict(self) -> str:
         lead = self.overall.lead.iloc[0]
-        score = "rps" if self.target == "visibility" else "brier"
+        score = self._hourly_score
         rival, to_beat = self._strongest(HOURLY_RIVALS, score, "hour")
         gain = 1 - self.value(score) / (to_beat or np.nan)
         subject = "hourly probabilities"

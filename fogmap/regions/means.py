@@ -12,23 +12,26 @@ from geopandas import GeoDataFrame, GeoSeries
 from fogmap import progress
 from fogmap.errors import InputError, warn
 from fogmap.geo.grid import Grid
+from fogmap.maps.captions import quantity
 from fogmap.maps.climatology import count_name
-from fogmap.maps.difference import as_difference, is_difference, signs_of
-from fogmap.maps.layers import check_dims, period_means
+from fogmap.maps.difference import as_difference, is_difference, is_marked, signs_of
+from fogmap.maps.layers import ANNUAL, LABELS, check_dims, period_means
+from fogmap.maps.selection import as_selected, by_limit
+from fogmap.provenance import about, after_step, sentences_of, step
 from fogmap.regions.lines import cut_into_segments, line_means
 from fogmap.regions.polygons import polygon_means
+from fogmap.regions.ranking import MAIN_COLUMN, MAIN_QUANTITY, rank_and_position
 from fogmap.regions.shapes import window_around
 
 POLYGONS = ("Polygon", "MultiPolygon")
 LINES = ("LineString", "MultiLineString")
-# Attributes of a map that go into every row, by column, since a table has nowhere else for them.
-SENTENCES = {"fog_definition": "fog_definition", "clock": "clock", "verdict": "skill"}
+SIDES = ("_lower", "_upper")
 
 Regions: TypeAlias = GeoDataFrame | GeoSeries | str | PathLike
 
 
 class _Integrands(NamedTuple):
-    """What is averaged, for each period. All are 0 where the map has no data."""
+    """What is averaged, for each column. All are 0 where the map has no data."""
 
     has_data: np.ndarray
     fog: np.ndarray
@@ -42,40 +45,72 @@ def by_region(
 
     Cells are weighted by the area of a polygon, or the length of a line, that lies in them. The
     means are over the part that has data, whose share is `coverage`; `applicable` is the share of
-    that part which is like the stations. Where periods differ, both are the least. `segment_km`
-    first cuts lines into segments, which run from `from_km` to `to_km`.
+    that part which is like the stations. Where periods differ, both are the least.
 
-    The columns `fog_definition`, `clock` and `verdict` say what was counted and how far to trust
-    it, where the map does.
+    `segment_km` first cuts lines into segments, which run from `from_km` to `to_km`. Each gets a
+    `rank`, with 1 for the foggiest, the `longitude` and `latitude` of its middle, and an interval.
+
+    The columns `fog_definition`, `clock`, `verdict` and `data_credits` say what was counted, how
+    far to trust it and whom to credit, where the map does.
     """
     name = count_name(maps)
     table = _read(regions)
-    check_dims(maps)
-    part = maps.isel(window_around(_shapes(table), Grid.of_map(maps)))
+    for of_a_limit in by_limit(maps).values():
+        check_dims(of_a_limit)
+    part = as_selected(maps).isel(window_around(_shapes(table), Grid.of_map(maps)))
     grid = Grid.of_map(part)
     if segment_km is not None:
         table = _in_segments(table, segment_km)
 
-    periods = period_means(part)
-    layers, signs = progress.compute(
-        [_layers_of(mean, name, grid) for mean in periods.values()],
+    layers = _layers(part, grid, with_bounds=segment_km is not None)
+    computed, signs = progress.compute(
+        list(layers.values()),
         signs_of(part if maps[name].chunks else maps),  # A lazy map is computed only in part.
         label="Mapping",
     )
-    if is_difference(part, [signs]):
-        part = as_difference(part)
-    found = _Integrands(*_means(_shapes(table), grid, _integrands(layers, grid)))
-    coverage = np.where(found.has_data > 1e-9, found.has_data, np.nan)  # (period, region)
+    found = _Integrands(*_means(_shapes(table), grid, _integrands(computed, grid)))
+    coverage = np.where(found.has_data > 1e-9, found.has_data, np.nan)  # (column, region)
     if np.isnan(coverage).all():
         warn("No region overlaps a part of the map that has data. Is their CRS right?")
+    if is_difference(part, [signs]):
+        part = as_difference(part)
 
-    columns = dict(zip((f"{name}_{label}" for label in periods), found.fog / coverage, strict=True))
-    columns["coverage"] = np.nan_to_num(np.fmin.reduce(coverage)).clip(max=1)
+    means = dict(zip(layers, (found.fog / coverage).round(4), strict=True))
+    main, in_words = _main_column(part, means)
+    bounds = [] if is_marked(part) else [main + side for side in SIDES]
+    columns = {key: each for key, each in means.items() if key in bounds or not key.endswith(SIDES)}
+    columns["coverage"] = np.nan_to_num(np.fmin.reduce(coverage)).clip(max=1).round(4)
     if "applicable" in part:
-        columns["applicable"] = np.fmin.reduce(found.applicable / coverage)
-    rounded = {column: values.round(4) for column, values in columns.items()}
-    sentences = {column: part.attrs[key] for column, key in SENTENCES.items() if key in part.attrs}
-    return _with_columns(table, rounded | sentences)
+        columns["applicable"] = np.fmin.reduce(found.applicable / coverage).round(4)
+    ranked = {} if segment_km is None else rank_and_position(_shapes(table), means[main])
+    table = _with_columns(table, {**ranked, **columns, **sentences_of(part.attrs)})
+    described = after_step(part, step("by_region", segment_km=segment_km)).attrs
+    table.attrs = about(described) | {MAIN_COLUMN: main, MAIN_QUANTITY: in_words}
+    return table
+
+
+def _layers(maps: xr.Dataset, grid: Grid, *, with_bounds: bool) -> dict[str, dict[str, np.ndarray]]:
+    """What goes into each column."""
+    name = count_name(maps)
+    # The errors of a few kilometres of road are all but the same, so their bounds can be averaged.
+    sides = ("", *SIDES) if with_bounds else ("",)
+    return {
+        f"{name}{ending}_{label}{side}": _layers_of(mean, name + side, grid)
+        for ending, of_a_limit in by_limit(maps).items()
+        for label, mean in period_means(of_a_limit).items()
+        for side in sides
+        if name + side in mean
+    }
+
+
+def _main_column(maps: xr.Dataset, means: Mapping[str, np.ndarray]) -> tuple[str, str]:
+    """The first limit's year, or else its foggiest period. By name, and in words."""
+    ending, first = next(iter(by_limit(maps).items()))
+    stem = f"{count_name(maps)}{ending}_"
+    labels = [label for label in LABELS if stem + label in means]
+    has_year = ANNUAL in labels and np.isfinite(means[stem + ANNUAL]).any()
+    label = ANNUAL if has_year else max(labels, key=lambda each: np.nansum(means[stem + each]))
+    return stem + label, f"{quantity(first)}, {'whole year' if label == ANNUAL else label}"
 
 
 def _layers_of(mean: xr.Dataset, name: str, grid: Grid) -> dict[str, np.ndarray]:
@@ -84,15 +119,15 @@ def _layers_of(mean: xr.Dataset, name: str, grid: Grid) -> dict[str, np.ndarray]
 
 
 def _integrands(layers: list[dict[str, np.ndarray]], grid: Grid) -> np.ndarray:
-    """(integrand, period, row, column). The layers are used up, to save memory."""
+    """(integrand, column, row of the grid, its column). The layers are used up, to save memory."""
     values = np.zeros((len(_Integrands._fields), len(layers), *grid.shape), np.float32)
     integrands = _Integrands(*values)
-    for period in range(len(layers)):
+    for k in range(len(layers)):
         layer = layers.pop(0)
         has_data = np.isfinite(layer["fog"])
-        integrands.has_data[period] = has_data
-        integrands.fog[period] = np.where(has_data, layer["fog"], 0)
-        integrands.applicable[period] = has_data & (layer.get("applicable", 0) == 1)
+        integrands.has_data[k] = has_data
+        integrands.fog[k] = np.where(has_data, layer["fog"], 0)
+        integrands.applicable[k] = has_data & (layer.get("applicable", 0) == 1)
     return values
 
 
@@ -148,7 +183,7 @@ def _in_segments(table: GeoDataFrame, km: float) -> GeoDataFrame:
     return _with_columns(table, extent)
 
 
-def _with_columns(table: GeoDataFrame, columns: Mapping[str, np.ndarray | str]) -> GeoDataFrame:
+def _with_columns(table: GeoDataFrame, columns: Mapping[str, object]) -> GeoDataFrame:
     if taken := [name for name in columns if name in table]:
         raise InputError(f"The regions already have {', '.join(taken)}. Rename or drop that first.")
     return table.assign(**columns)

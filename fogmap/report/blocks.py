@@ -14,7 +14,12 @@ from matplotlib.figure import Figure
 @dataclass(frozen=True)
 class Text:
     text: str
-    kind: str = "plain"  # Or "verdict", which stands out.
+    kind: str = "plain"  # Or "finding" or "verdict", which stand out.
+
+
+@dataclass(frozen=True)
+class Heading:
+    heading: str
 
 
 @dataclass(frozen=True)
@@ -63,4 +68,4 @@ class DataTable:
         return cls(columns, list(zip(*cells, strict=True)), caption)
 
 
-Block = Text | Facts | Bullets | Picture | DataTable
+Block = Text | Heading | Facts | Bullets | Picture | DataTable

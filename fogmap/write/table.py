@@ -1,6 +1,7 @@
-"""Tables as CSV, JSON or GeoPackage."""
+"""Tables as CSV, JSON, Excel or GeoPackage."""
 
 import re
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -8,13 +9,18 @@ import pandas as pd
 
 from fogmap.atomic import replacing
 from fogmap.errors import OutputError
+from fogmap.provenance import about
 
+SUFFIXES = (".csv", ".xlsx", ".json", ".gpkg")
 # Where a spreadsheet would start a formula. Many split cells at semicolons or tabs, not commas.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 
 def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
-    """Write .csv, .json or .gpkg, replacing any such file. Only a GeoPackage keeps geometry."""
+    """Write .csv, .xlsx, .json or .gpkg, replacing any such file.
+
+    Only a GeoPackage keeps geometry. It and a workbook also keep the provenance in `frame.attrs`.
+    """
     check_table_path(path)
     suffix = Path(path).suffix.lower()
     if named := [name for name in frame.index.names if name and name not in frame]:
@@ -23,6 +29,8 @@ def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
     with replacing(path) as new:
         if suffix == ".gpkg":
             _geopackage(frame, new, Path(path))
+        elif suffix == ".xlsx":
+            _workbook(plain, about(frame.attrs), new)
         elif suffix == ".json":
             plain.to_json(new, orient="records", date_format="iso", force_ascii=False, indent=1)
         else:
@@ -35,8 +43,8 @@ def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
 def check_table_path(path: str | PathLike) -> None:
     """Refuse a format that is not written, and a GeoPackage that holds more than this table."""
     path = Path(path).expanduser()
-    if path.suffix.lower() not in (".csv", ".json", ".gpkg"):
-        raise OutputError(f"{path} must end in .csv, .json or .gpkg.")
+    if path.suffix.lower() not in SUFFIXES:
+        raise OutputError(f"{path} must end in .csv, .xlsx, .json or .gpkg.")
     if path.suffix.lower() != ".gpkg" or not path.is_file():
         return
     import pyogrio
@@ -52,6 +60,12 @@ def check_table_path(path: str | PathLike) -> None:
         )
 
 
+def _workbook(table: pd.DataFrame, described: Mapping[str, str], new: Path) -> None:
+    from fogmap.write.workbook import about_sheet, write_workbook  # openpyxl is slow to import.
+
+    write_workbook({"Fog": table} | ({"About": about_sheet(described)} if described else {}), new)
+
+
 def _as_text(cell: object) -> object:
     return FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
 
@@ -62,6 +76,13 @@ def _geopackage(frame: pd.DataFrame, new: Path, final: Path) -> None:
     try:
         # A column "fid" would be taken for the key, which the segments of one road would share.
         key = "fogmap_fid" if "fid" in frame.columns.astype(str).str.lower() else "fid"
-        pyogrio.write_dataframe(frame, new, new.stem, "GPKG", layer_options={"FID": key})
+        pyogrio.write_dataframe(
+            frame,
+            new,
+            new.stem,
+            "GPKG",
+            layer_options={"FID": key},
+            layer_metadata=about(frame.attrs) or None,
+        )
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise OutputError(f"{final} cannot be written: {error}") from error
