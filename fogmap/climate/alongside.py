@@ -6,11 +6,13 @@ import xarray as xr
 from fogmap.calendar.clock import fixed_zone, parse_zone
 from fogmap.calendar.days import day_offset_of, local_days
 from fogmap.calendar.periods import By, Periods
+from fogmap.checks.counts import counted_visibility
 from fogmap.count.hours import ClockHours
 from fogmap.count.observed import counted_fog_days, daily_fog
 from fogmap.errors import InputError, warn
 from fogmap.geo.points import as_points
 from fogmap.maps.climatology import count_name
+from fogmap.maps.selection import as_selected
 from fogmap.model.definition import FogDefinition
 from fogmap.read.counts import is_counts
 from fogmap.read.weather import as_weather
@@ -23,6 +25,7 @@ def observed_like(
 
     `obs` are reports or counts. `definition` is for maps that record none.
     """
+    maps = as_selected(maps)
     name = count_name(maps)
     by: By = "season" if "season" in maps.coords else "month" if "month" in maps.coords else "year"
     if not is_counts(obs):
@@ -35,9 +38,21 @@ def observed_like(
     counts = counts.reindex(year=np.atleast_1d(years))
     mapped = maps[name].notnull().any(set(maps[name].dims) - set(counts.dims[:-1]))
     counts = counts.where(mapped.reset_coords(drop=True).reindex_like(counts, fill_value=False))
-    if counts.isnull().all():
+    if is_counts(obs) and not counts_fit(obs, maps):
+        warn(
+            f"The counts are of fog under {counted_visibility(obs):g} m and the map is not, so "
+            "they are not drawn."
+        )
+        counts = xr.full_like(counts, np.nan)
+    elif counts.isnull().all():
         warn("The stations have no complete period in common with the map, so none is drawn.")
     return counts.to_dataset(name=name)
+
+
+def counts_fit(counts: xr.Dataset, maps: xr.Dataset) -> bool:
+    """Whether counts of fog days are of the map's limit of visibility, if that is known."""
+    counted = counted_visibility(counts)
+    return maps.attrs.get("fog_visibility", counted) == counted
 
 
 def _from_reports(

@@ -1,11 +1,13 @@
 """What a map shows, in words, for titles and legends."""
 
+import re
+
 import numpy as np
 import xarray as xr
 
 from fogmap.calendar.clock import offset_text
-from fogmap.maps.climatology import count_name
 from fogmap.maps.difference import is_marked
+from fogmap.maps.kinds import is_anomaly, is_change, is_signed, is_trend, value_name
 from fogmap.model.definition import FogDefinition
 
 
@@ -15,25 +17,45 @@ def years_of(maps: xr.Dataset) -> list[int]:
 
 
 def years_text(maps: xr.Dataset) -> str:
-    """As "2020", "mean of 2015–2020" or "mean of 2015, 2018"."""
+    """As "2020", "mean of 2015–2020" or "mean of 2015, 2018". A change is no mean."""
     years = years_of(maps)
     if len(years) < 2:
         return str(years[0]) if years else "years not recorded"
+    if is_change(maps):
+        return f"{years[0]}–{years[-1]}"
     unbroken = years[-1] - years[0] + 1 == len(years)
     return "mean of " + (f"{years[0]}–{years[-1]}" if unbroken else ", ".join(map(str, years)))
 
 
 def quantity(maps: xr.Dataset) -> str:
     """As "fog days", "fog days under 200 m" or "fog hours at 06–09 h, Europe/Amsterdam"."""
-    text = count_name(maps).replace("_", " ") + qualifiers(maps)
+    text = counted(maps) + qualifiers(maps)
+    if is_trend(maps):
+        return f"change per decade in {text}"
+    if is_anomaly(maps):
+        return f"anomaly in {text}"
     return f"difference in {text}" if is_marked(maps) else text
+
+
+def counted(maps: xr.Dataset) -> str:
+    """Either "fog days" or "fog hours"."""
+    name = maps.attrs.get("quantity", "fog_days") if is_trend(maps) else value_name(maps)
+    return name.removesuffix("_anomaly").replace("_", " ")
+
+
+def interval_name(maps: xr.Dataset) -> str:
+    """As "80% interval". That of a trend has the level that its lower end's description gives."""
+    if not is_trend(maps):
+        return "80% interval"
+    level = re.search(r"[\d.]+%", maps.slope_lower.attrs.get("long_name", ""))
+    return f"{level[0]} interval" if level else "confidence interval"
 
 
 def qualifiers(maps: xr.Dataset) -> str:
     """What sets the count apart from the usual one, as " under 200 m". Often nothing."""
     text = ""
     visibility = maps.attrs.get("fog_visibility", FogDefinition.visibility)
-    if visibility != FogDefinition.visibility:
+    if "visibility" not in maps.dims and visibility != FogDefinition.visibility:
         text += f" under {visibility:g} m"
     hours = np.atleast_1d(maps.attrs.get("local_hours", range(24)))
     if len(hours) == 24:
@@ -50,9 +72,13 @@ def qualifiers(maps: xr.Dataset) -> str:
 
 def heading(maps: xr.Dataset) -> str:
     """As "Fog days under 200 m, mean of 2015–2020"."""
-    if is_marked(maps) and not years_of(maps):
-        return capitalised(quantity(maps))
-    return capitalised(f"{quantity(maps)}, {years_text(maps)}")
+    text = f"trend in {counted(maps)}{qualifiers(maps)}" if is_trend(maps) else quantity(maps)
+    if years_of(maps) or not is_signed(maps):
+        text += f", {years_text(maps)}"
+    if is_anomaly(maps) and "reference" in maps.attrs:
+        first, last = maps.attrs["reference"]
+        text += f", against the mean of {first}–{last}"
+    return capitalised(text)
 
 
 def capitalised(text: str) -> str:

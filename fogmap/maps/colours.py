@@ -8,6 +8,8 @@ RAMP = ("#edf8b1", "#c7e9b4", "#7fcdbb", "#41b6c4", "#1d91c0", "#225ea8", "#2534
 # From ColorBrewer's RdYlBu, which is safe too. As above, zero is pale yellow and more fog is blue.
 DIVERGING = ("#a50026", "#f46d43", "#fdae61", "#ffffbf", "#abd9e9", "#74add1", "#313695")
 DOUBTFUL = "#d55e00"
+# A scale holds this share of the cells, and goes on by at most so many times for the others.
+BULK, HEADROOM = 0.98, 1.25
 
 
 def round_steps(highest: float, most: int) -> np.ndarray:
@@ -18,25 +20,42 @@ def round_steps(highest: float, most: int) -> np.ndarray:
     return step * np.arange(np.ceil(least * most / step - 1e-9) + 1)
 
 
-def stops(highest_of_periods: float, highest_annual: float) -> dict[float, str]:
-    """Colours by value. Steps widen above the foggiest season, so that the year fits the scale."""
-    return _coloured(_steps(highest_of_periods, highest_annual, 8), RAMP)
+def reach_of(values: np.ndarray, applicable: np.ndarray | None = None) -> float:
+    """How far from zero a scale must reach. A few extreme cells are left beyond its end.
+
+    So are the cells that are not `applicable`, unless they are most of the map.
+    """
+    sizes = np.abs(_trusted(values, applicable))
+    if not sizes.size:
+        return 0.0
+    bulk = np.quantile(sizes, BULK)
+    return float(min(sizes.max(), HEADROOM * bulk) if bulk else sizes.max())
 
 
-def diverging_stops(largest_of_periods: float, largest_annual: float) -> dict[float, str]:
-    """Colours by value for a difference, which reaches as far below zero as above."""
-    above = _steps(largest_of_periods, largest_annual, 6)
+def floor_of(values: np.ndarray, applicable: np.ndarray | None = None) -> float:
+    """The value that all but a few cells exceed."""
+    trusted = _trusted(values, applicable)
+    return float(np.quantile(trusted, 1 - BULK)) if trusted.size else 0.0
+
+
+def stops(reach: float, floor: float = 0) -> dict[float, str]:
+    """Colours by value, in round steps from at most `floor` to at least `reach`."""
+    floor = max(floor, 0) if floor < reach else 0
+    step = round_steps(reach - floor, 8)[1]
+    first, last = np.floor(floor / step), np.ceil((reach or 1) / step - 1e-9)
+    return _coloured(step * np.arange(first, last + 1), RAMP)
+
+
+def diverging_stops(reach: float) -> dict[float, str]:
+    """Colours by value for a change, which reach as far below zero as above."""
+    above = round_steps(reach, 4)
     return _coloured(np.concatenate([-above[:0:-1], above]), DIVERGING)
 
 
-def _steps(highest_of_periods: float, highest_annual: float, most: int) -> np.ndarray:
-    if not highest_of_periods > 0:
-        return round_steps(np.fmax(highest_annual, 0), most)
-    fine = round_steps(highest_of_periods, most - 3)
-    if not highest_annual > fine[-1]:
-        return fine
-    wide = round_steps(highest_annual, most - 2)
-    return np.append(fine, wide[wide > fine[-1]])
+def _trusted(values: np.ndarray, applicable: np.ndarray | None) -> np.ndarray:
+    known = np.isfinite(values)
+    trusted = known if applicable is None else known & (applicable != 0)
+    return values[trusted if 2 * trusted.sum() > known.sum() else known]
 
 
 def _coloured(values: np.ndarray, ramp: tuple[str, ...]) -> dict[float, str]:

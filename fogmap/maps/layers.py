@@ -1,18 +1,18 @@
 """A map period by period: the mean of each season or month, and of the year."""
 
+from collections.abc import Collection
+
 import numpy as np
 import xarray as xr
 
 from fogmap.calendar.periods import MONTHS_IN, SEASONS
 from fogmap.errors import InputError
-from fogmap.maps.climatology import COUNTS, annual, climatology, count_name
+from fogmap.maps.climatology import annual, climatology, count_name
+from fogmap.maps.kinds import value_name
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 ANNUAL = "annual"
 LABELS = (*SEASONS, *MONTHS, ANNUAL)
-SHOWN = (*(f"{n}{side}" for n in COUNTS for side in ("", "_lower", "_upper")), "applicable")
-# The names of the 2-D layers that a store holds for GIS.
-FLAT = {f"{name}_{label}" for name in SHOWN for label in LABELS}
 PLACE_DIMS = ("station", "y", "x", "latitude", "longitude")
 
 
@@ -20,7 +20,7 @@ def period_means(maps: xr.Dataset) -> dict[str, xr.Dataset]:
     """The mean over years for each season or month, and for the year if they fill one."""
     name = count_name(maps)
     check_dims(maps)
-    maps = maps.drop_vars([*FLAT, f"{name}_members"], errors="ignore")
+    maps = maps.drop_vars(f"{name}_members", errors="ignore")
     mean = climatology(maps) if "year" in maps.dims else maps
     found = periods_of(mean)
     if set(found) in (set(SEASONS), set(MONTHS)):
@@ -28,11 +28,11 @@ def period_means(maps: xr.Dataset) -> dict[str, xr.Dataset]:
     return found
 
 
-def check_dims(maps: xr.Dataset) -> None:
-    """Refuse counts that run along anything but periods and places, or that are empty."""
-    for dim, size in maps[count_name(maps)].sizes.items():
-        if dim not in ("year", *MONTHS_IN, *PLACE_DIMS):
-            raise InputError(f"Select one value of {dim} first.")
+def check_dims(maps: xr.Dataset, also: Collection[str] = ()) -> None:
+    """Refuse values that are empty, or that run along more than periods, places and `also`."""
+    for dim, size in maps[value_name(maps)].sizes.items():
+        if dim not in ("year", *MONTHS_IN, *PLACE_DIMS, *also):
+            raise InputError(f"Select one value of {dim} first, as with .sel({dim}=...).")
         if size == 0:
             raise InputError(
                 f"These maps are empty: no {dim} is left. A selection may have matched nothing, or "

@@ -11,7 +11,7 @@ from fogmap.plot.explanations import (
     projection,
     trait_effects,
 )
-from fogmap.plot.panels import fog_maps
+from fogmap.plot.results import fog_maps
 from fogmap.plot.scores import (
     confusion,
     observed_against_predicted,

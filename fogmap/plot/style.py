@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
-from fogmap.write.qgis import NOT_IN_XML
+from fogmap.write.qgis_xml import NOT_IN_XML
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -22,12 +22,20 @@ LABEL_WIDTH = 36  # Characters in a line of an upright label.
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
 MARKERS = "os^Dv<P"
-GREY = "#8a8f98"
+GREY, INK = "#8a8f98", "#1c1f24"
+UNRELIABLE = "Unlike the stations: unreliable"
+SIGNIFICANT, NOT_SIGNIFICANT = "Significant", "Not significant"
 # matplotlib's own font has Cyrillic, but no Korean, Chinese or Japanese.
 FALLBACK_FONTS = (
     "Noto Sans CJK KR", "Noto Sans CJK JP", "Malgun Gothic", "Apple SD Gothic Neo", "NanumGothic",
     "Microsoft YaHei", "Arial Unicode MS",
 )  # fmt: skip
+
+
+class Layer:
+    """What lies over what on a map. The user's own lines, at matplotlib's 2, cover the ground."""
+
+    CELLS, RELIEF, MARKS, COAST, OVERLAYS, DOTS, NAMES, FRAME = 0, 0.2, 0.4, 0.6, 0.8, 3, 4, 5
 
 
 def styled(draw: Callable[P, R]) -> Callable[P, R]:

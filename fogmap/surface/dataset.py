@@ -24,7 +24,7 @@ from fogmap.surface.extra import extra_traits
 from fogmap.surface.memory import is_the_same_terrain
 from fogmap.surface.surroundings import Surroundings, surrounding_grid
 from fogmap.surface.traits import BLOCK_SIDE, HEIGHT, derive_traits, reach_km
-from fogmap.surface.water import ground_only, with_the_sea
+from fogmap.surface.water import SEA_ATTRS, ground_only, sea_cells, with_the_sea
 
 # What `dem=` takes: terrain from `open_dem`, or a surface from `open_surface`.
 Terrain: TypeAlias = xr.DataArray | xr.Dataset
@@ -51,7 +51,8 @@ def open_surface(
         Terrain, which sets the grid. It gives exposure, valley depth and roughness. It may also
         be a surface that was saved as NetCDF or Zarr.
     land_cover
-        It gives the shares of sea, inland water, built-up land and forest.
+        It gives the shares of sea, inland water, built-up land and forest. It also gives the
+        coordinate `sea`, by which figures tell the sea from land with no data.
     legend
         "worldcover", "igbp", "corine", or a mapping such as {1: "water", 7: "built_up"}. It is
         needed only where the codes do not tell.
@@ -92,12 +93,19 @@ def _derived(
     with opened_terrain(dem) as terrain:
         grid = terrain.grid(resolution)
         elevation = terrain.as_dem(grid if bbox is None else grid[_cut(grid, bbox)])
-        traits = _traits(terrain, Surface.of(elevation), land_cover, legend)
+        cells = Surface.of(elevation)
+        surroundings = _surroundings(terrain, cells, land_cover, legend)
+    traits = derive_traits(cells.grid, cells.elevation, surroundings)
     variables = {
         name: xr.Variable(elevation.dims, values, describe_trait(name))
         for name, values in zip(traits.names, _in_memory_if_small(traits), strict=True)
     }
-    return elevation.to_dataset().assign(variables)
+    surface = elevation.to_dataset().assign(variables)
+    if land_cover is None:
+        return surface
+    # A coordinate, since every variable is taken for a trait.
+    sea = sea_cells(cells, surroundings).astype(np.int8)
+    return surface.assign_coords(sea=(elevation.dims, sea, SEA_ATTRS))
 
 
 def _saved_surface(dem: Paths | Terrain) -> xr.Dataset | None:
@@ -135,7 +143,8 @@ def as_surface(dem: Terrain) -> Surface:
     layers = [dem[name].transpose("y", "x").astype(np.float32).data for name in names]
     stacked = da.stack([da.asarray(layer, chunks=BLOCK_SIDE) for layer in layers])
     surface = Surface.of(standardise_dem(dem["elevation"]))
-    return replace(surface, traits=TraitStack(names, stacked.rechunk({0: -1})))
+    sea = dem.coords["sea"].transpose("y", "x").values > 0.5 if "sea" in dem.coords else None
+    return replace(surface, traits=TraitStack(names, stacked.rechunk({0: -1})), sea=sea)
 
 
 def with_traits(surface: Surface, known: Surface | None = None) -> Surface:
@@ -145,7 +154,8 @@ def with_traits(surface: Surface, known: Surface | None = None) -> Surface:
     terrain = TerrainTiles.of(surface)
     if known and not is_the_same_terrain(terrain, surface.grid, known):
         known = None
-    traits = _traits(terrain, surface, known=known)
+    surroundings = _surroundings(terrain, surface, known=known)
+    traits = derive_traits(surface.grid, surface.elevation, surroundings)
     stacked = da.asarray(_in_memory_if_small(traits), chunks=traits.stacked.chunks)
     return replace(surface, traits=TraitStack(traits.names, stacked))
 
@@ -155,13 +165,13 @@ def _in_memory_if_small(traits: TraitStack) -> np.ndarray | da.Array:
     return traits.stacked if rows * columns > MOST_CELLS_IN_MEMORY else compute_now(traits.stacked)
 
 
-def _traits(
+def _surroundings(
     terrain: TerrainTiles,
     cells: Surface,
     land_cover: RasterLike | None = None,
     legend: Legend | None = None,
     known: Surface | None = None,
-) -> TraitStack:
+) -> Surroundings:
     km = reach_km(has_cover=land_cover is not None)
     grid = surrounding_grid(known.grid if known else terrain.grid(), cells.grid, km)
     height = terrain.heights(grid)
@@ -174,7 +184,7 @@ def _traits(
     surroundings = Surroundings.of(grid, layers)
     if land_cover is not None:
         _warn_of_gaps_in_cover(cells, surroundings)
-    return derive_traits(cells.grid, cells.elevation, surroundings)
+    return surroundings
 
 
 def _warn_of_gaps_in_cover(cells: Surface, surroundings: Surroundings) -> None:

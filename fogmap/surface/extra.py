@@ -38,5 +38,5 @@ def extra_traits(name: str, source: RasterLike, grid: Grid) -> dict[str, xr.Vari
 def _check_name(name: str) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"[^\W\d][\w -]*", name):
         raise InputError(f"The name of an extra raster must be a word or a few, not {name!r}.")
-    if is_built_in(name) or name in ("x", "y", "spatial_ref"):
+    if is_built_in(name) or name in ("x", "y", "spatial_ref", "sea"):
         raise InputError(f"A surface has its own '{name}'. Give the extra raster another name.")

@@ -1,6 +1,5 @@
 """Cloud-Optimised GeoTIFF, with a named band for each period."""
 
-from dataclasses import dataclass
 from itertools import pairwise, product
 from os import PathLike
 from pathlib import Path
@@ -12,14 +11,18 @@ import xarray as xr
 
 from fogmap import progress
 from fogmap.atomic import replacing
+from fogmap.count.ground import GROUND
 from fogmap.errors import OutputError
 from fogmap.geo.grid import Grid
 from fogmap.maps.captions import quantity, years_text
-from fogmap.maps.climatology import count_name
-from fogmap.maps.difference import Signs, as_difference, is_difference, is_marked, signs_of
-from fogmap.maps.layers import ANNUAL, FLAT, LABELS, check_dims, periods_of
+from fogmap.maps.difference import Signs, as_difference, is_difference, signs_of
+from fogmap.maps.kinds import is_anomaly, is_change, is_signed, value_name
+from fogmap.maps.layers import ANNUAL, check_dims, periods_of
+from fogmap.maps.selection import as_selected
+from fogmap.maps.views import View, by_visibility, parsed_layer_name, without_flat_layers
 from fogmap.write.destination import MARK, RECORD
-from fogmap.write.gis_layers import flat_layers
+from fogmap.write.gis_layers import LATEST_YEARS, flat_layers
+from fogmap.write.gis_scales import LayerScales, sample_stride
 from fogmap.write.guard import Output, check_outputs
 from fogmap.write.qgis import style_file
 from fogmap.write.seal import write_style
@@ -30,10 +33,12 @@ CACHE_BYTES = 64 * 2**20
 GDAL_SIDE_FILES = (".aux.xml", ".ovr")
 # The tag for the grid that a batch record is true of. GDAL copies tags into a cut or warped file.
 RECORDED_GRID = "fogmap_grid"
+# A style shows one band, and can fade it by another. That marks a trend's significance.
+OPACITY, OPAQUE, FADED = "opacity", 255, 70
 
 
 def to_geotiff(maps: xr.Dataset, path: str | PathLike, *, overwrite: bool = False) -> None:
-    """Compute and write fog days or fog hours, with a QGIS style (.qml) beside the file.
+    """Compute and write fog days or fog hours, or their change, with a QGIS style (.qml) beside it.
 
     The bands are the means (`fog_days_DJF` ... `fog_days_annual`), each year's maps
     (`fog_days_2020_DJF` ...), and then the intervals and applicability of the means.
@@ -76,18 +81,20 @@ def write_geotiff(
     maps: xr.Dataset, path: str | PathLike, overwrite: bool, *, record: str | None = None
 ) -> None:
     """Write the file and its style. `record` is what went into a batch map."""
-    check_dims(maps)
+    check_dims(maps, also=["visibility"])
     path = Path(path).expanduser()
-    maps = maps.drop_vars([*FLAT, f"{count_name(maps)}_members"], errors="ignore")
+    maps = without_flat_layers(as_selected(maps))
+    maps = maps.drop_vars([*GROUND, f"{value_name(maps)}_members"], errors="ignore")
     grid = Grid.of_map(maps)
     with replacing(path, overwrite=overwrite) as new, rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES):
         # A COG can only be made as a copy of a finished file.
         draft = new.with_suffix(".plain")
-        survey = _write_draft(maps, grid, draft)
-        if not record and is_difference(maps, survey.signs):
+        signs = _write_draft(maps, grid, draft)
+        if not record and not is_change(maps) and is_difference(maps, signs):
             maps = as_difference(maps)
             draft = _with_first_bands(draft, len(_band_names(maps, grid)))
         with rasterio.open(draft, "r+") as file:
+            style = _style(maps, file)
             file.update_tags(**_tags(maps))
             if record:
                 size = _grid_text(file.count, file.shape)
@@ -99,22 +106,13 @@ def write_geotiff(
     if overwrite:
         for suffix in GDAL_SIDE_FILES:
             Path(f"{path}{suffix}").unlink(missing_ok=True)
-    style = style_file(survey.highest, is_marked(maps))
     write_style(str(path.with_suffix(".qml")), style, path.name, overwrite)
 
 
-@dataclass(frozen=True)
-class _Survey:
-    """What was seen of the values while they were written."""
-
-    highest: dict[str, float]  # For each mean by its label, without sign. An empty one has -1.
-    signs: list[Signs]
-
-
-def _write_draft(maps: xr.Dataset, grid: Grid, path: Path) -> _Survey:
-    name = count_name(maps)
+def _write_draft(maps: xr.Dataset, grid: Grid, path: Path) -> list[Signs]:
+    """Returns what each part showed of whether the maps are a difference."""
     names = _band_names(maps, grid)
-    survey = _Survey({label: -1.0 for label in LABELS if f"{name}_{label}" in names}, [])
+    signs = []
     height, width = grid.shape
     with rasterio.open(
         path, "w", driver="GTiff", width=width, height=height, count=len(names),
@@ -127,11 +125,29 @@ def _write_draft(maps: xr.Dataset, grid: Grid, path: Path) -> _Survey:
             part = maps.isel(window).compute()
             bands = _bands(part, grid)
             file.write(np.stack([band.values for band in bands.values()]), window=(rows, columns))
-            survey.signs.append(signs_of(part))
-            for label, so_far in survey.highest.items():
-                sizes = np.abs(bands[f"{name}_{label}"].values)
-                survey.highest[label] = float(np.fmax.reduce(sizes, axis=None, initial=so_far))
-    return survey
+            if not is_change(maps):
+                signs.append(signs_of(part))
+    return signs
+
+
+def _style(maps: xr.Dataset, file: rasterio.io.DatasetWriter) -> str:
+    name = value_name(maps)
+    numbers = {band: number for number, band in enumerate(file.descriptions, 1)}
+    shape = tuple(-(-size // sample_stride(size)) for size in file.shape)
+    layers = {parsed: numbers[band] for band in numbers if (parsed := parsed_layer_name(band))}
+    # The style is for a mean, or for the latest anomalies.
+    years = (
+        sorted({view.year or 0 for _, view in layers})[-LATEST_YEARS:] if is_anomaly(maps) else []
+    )
+    samples = {
+        (variable, view): file.read(number, out_shape=shape)
+        for (variable, view), number in layers.items()
+        if variable in (name, "applicable") and view.year in (None, *years)
+    }
+    scales = LayerScales(name, samples, is_signed(maps))
+    view = scales.first_shown
+    opacity = numbers.get(view.layer_name(OPACITY))
+    return style_file(scales.colours(name, view), layers[name, view], opacity)
 
 
 def _with_first_bands(path: Path, count: int) -> Path:
@@ -146,7 +162,8 @@ def _with_first_bands(path: Path, count: int) -> Path:
 def _tags(maps: xr.Dataset) -> dict[str, str]:
     left_out = ("interval_offsets", MARK, RECORD)
     tags = {key: str(value) for key, value in maps.attrs.items() if key not in left_out}
-    return tags | {"quantity": quantity(maps), "means": years_text(maps)}
+    tags["quantity"] = quantity(maps)
+    return tags if is_change(maps) else tags | {"means": years_text(maps)}
 
 
 def _grid_text(bands: int, shape: tuple[int, int]) -> str:
@@ -159,19 +176,34 @@ def _band_names(maps: xr.Dataset, grid: Grid) -> list[str]:
 
 
 def _bands(maps: xr.Dataset, grid: Grid) -> dict[str, xr.Variable]:
-    name = count_name(maps)
-    layers = flat_layers(maps).variables
-    bands = {key: layers[key] for label in LABELS if (key := f"{name}_{label}") in layers}
-    for year in maps.year.values if "year" in maps.dims else ():
-        for label, period in periods_of(maps.sel(year=year)).items():
-            key = f"{name}_{year}_{label}".removesuffix(f"_{ANNUAL}")
-            bands[key] = period[name].variable.transpose(*grid.dims).astype("f4")
-    return bands | {str(key): layer for key, layer in layers.items()}
+    """The values come first, and then whatever qualifies them."""
+    name = value_name(maps)
+    flat = flat_layers(maps, every_year=True).variables
+    layers = {parsed: flat[key] for key in flat if (parsed := parsed_layer_name(key))}
+    views = sorted((view for each, view in layers if each == name), key=lambda view: view.order)
+    bands = {view.layer_name(name): layers[name, view] for view in views}
+    if "year" in maps.dims and not is_change(maps):
+        bands |= _single_years(maps, grid)
+    bands |= {str(key): layer for key, layer in flat.items()}
+    for view in views:
+        if (significant := layers.get(("significant", view))) is not None:
+            bands[view.layer_name(OPACITY)] = FADED + (OPAQUE - FADED) * significant.fillna(0)
+    return bands
+
+
+def _single_years(maps: xr.Dataset, grid: Grid) -> dict[str, xr.Variable]:
+    name, bands = value_name(maps), {}
+    for limit, at_limit in by_visibility(maps).items():
+        for year in maps.year.values.tolist():
+            for label, period in periods_of(at_limit.sel(year=year)).items():
+                key = View(label, year, limit).layer_name(name).removesuffix(f"_{ANNUAL}")
+                bands[key] = period[name].variable.transpose(*grid.dims).astype("f4")
+    return bands
 
 
 def _windows(maps: xr.Dataset, grid: Grid) -> list[tuple[tuple[int, int], ...]]:
     """Ranges of rows and columns. They hold whole chunks, so that none is computed twice."""
-    count = maps[count_name(maps)].variable
+    count = maps[value_name(maps)].variable
     bytes_per_cell = maps.nbytes / np.prod(grid.shape)
     side = max(int((WINDOW_BYTES / bytes_per_cell) ** 0.5), 1)
     ranges = []

@@ -5,19 +5,20 @@ import xarray as xr
 
 from fogmap.errors import InputError, warn
 from fogmap.geo.grid import crs_of, grid_dims, is_even
-from fogmap.maps.captions import quantity, years_text
-from fogmap.maps.climatology import COUNTS
-from fogmap.maps.layers import FLAT, SHOWN, period_means
+from fogmap.maps.captions import interval_name, quantity, years_text
+from fogmap.maps.kinds import has_values, value_name
+from fogmap.maps.views import LAYERED, views_of, without_flat_layers
+
+LATEST_YEARS = 10  # Anomalies get layers for so many. Those of a long record would be hundreds.
 
 
 def with_flat_layers(ds: xr.Dataset) -> xr.Dataset:
-    """A copy that GDAL can place. Counts also get `flat_layers`. Lazy."""
+    """A copy that GDAL can place. Counts and their changes also get `flat_layers`. Lazy."""
     dims, crs = grid_dims(ds), crs_of(ds)
     if dims is None or crs is None:
         return ds
-    if any(name in ds for name in COUNTS):
-        # A reopened store has layers already, which a selection of years leaves out of date.
-        ds = ds.drop_vars(FLAT, errors="ignore")
+    if has_values(ds):
+        ds = without_flat_layers(ds)
         try:
             ds = ds.assign(flat_layers(ds).data_vars)
         except InputError as error:
@@ -37,23 +38,24 @@ def with_flat_layers(ds: xr.Dataset) -> xr.Dataset:
     return ds
 
 
-def flat_layers(maps: xr.Dataset) -> xr.Dataset:
-    """`fog_days_DJF`, `fog_days_lower_DJF`, `applicable_DJF` and so on, for each period's mean."""
+def flat_layers(maps: xr.Dataset, *, every_year: bool = False) -> xr.Dataset:
+    """`fog_days_DJF`, `fog_days_lower_DJF`, `applicable_DJF` and so on, for each view."""
     layers, dims = {}, grid_dims(maps) or (...,)
-    for label, mean in period_means(maps).items():
-        for name in (name for name in SHOWN if name in mean):
-            layer = mean[name].transpose(*dims).astype("f4").variable.copy(deep=False)
-            about = _layer_description(maps, name)
-            layer.attrs = layer.attrs | {"long_name": f"{about}, {label}, {years_text(maps)}"}
+    years = None if every_year or "year" not in maps.dims else sorted(maps.year.values.tolist())
+    for view, values in views_of(maps, years and years[-LATEST_YEARS:]).items():
+        when = f"{view.period}, {view.year or years_text(maps)}"
+        for name in (name for name in LAYERED if name in values):
+            layer = values[name].transpose(*dims).astype("f4").variable.copy(deep=False)
+            layer.attrs = layer.attrs | {"long_name": f"{_description(values, name)}, {when}"}
             layer.encoding = {}
-            layers[f"{name}_{label}"] = layer
+            layers[view.layer_name(name)] = layer
     return xr.Dataset(layers)
 
 
-def _layer_description(maps: xr.Dataset, name: str) -> str:
-    if name in COUNTS:
+def _description(maps: xr.Dataset, name: str) -> str:
+    if name == value_name(maps):
         return quantity(maps)
-    if name == "applicable":
-        return maps[name].attrs.get("long_name", name)
     side = name.rpartition("_")[2]
-    return f"{side} end of the 80% interval of {quantity(maps)}"
+    if side in ("lower", "upper"):
+        return f"{side} end of the {interval_name(maps)} of {quantity(maps)}"
+    return maps[name].attrs.get("long_name", name)

@@ -1,121 +1,111 @@
-"""QGIS layer and style files."""
+"""QGIS layer and style files for maps."""
 
-import re
-from collections.abc import Mapping
-from hashlib import sha256
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement
 
 import dask
-import numpy as np
 import xarray as xr
 
 from fogmap.errors import InputError, warn
 from fogmap.geo.grid import Grid
-from fogmap.maps.captions import heading, is_simulated, qualifiers
-from fogmap.maps.climatology import COUNTS, count_name
-from fogmap.maps.colours import DOUBTFUL, diverging_stops, stops
-from fogmap.maps.difference import is_marked
-from fogmap.maps.layers import ANNUAL, LABELS
+from fogmap.maps.captions import counted, heading, interval_name, is_simulated, qualifiers
+from fogmap.maps.colours import DOUBTFUL
+from fogmap.maps.kinds import bound_names, has_values, is_anomaly, is_signed, is_trend, value_name
+from fogmap.maps.selection import as_selected
+from fogmap.maps.views import View, parsed_layer_name
+from fogmap.write.gis_scales import LayerScales, sample_stride
+from fogmap.write.qgis_xml import LayerFile, add_group, style_text
 
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-DOUBTS = {
-    "applicable": "unlike the stations",
-    "{}_lower": "low end of the 80% interval",
-    "{}_upper": "high end of the 80% interval",
-}
 # The attributes of a map that make up each layer's abstract, a line each.
-ABSTRACT = ("fog_definition", "clock", "blending", "source", "model", "skill")
+ABSTRACT = ("fog_definition", "clock", "blending", "source", "model", "skill", "comment")
+# For the layers that veil the cells where they are 0: the colour, its alpha and the legend.
+VEILS = {
+    "significant": ("#c8c8c8", 190, "Not significant"),
+    "applicable": (DOUBTFUL, 90, "Weather or terrain unlike the stations'"),
+}
 
 
 def layer_file(store: xr.Dataset, store_name: str) -> str | None:
     """The text of a .qlr that lies beside the store, or None if that holds no maps."""
-    if not any(f"{name}_{label}" in store for name in COUNTS if name in store for label in LABELS):
+    layers = {parsed: store[name] for name in store if (parsed := parsed_layer_name(name))}
+    if not layers or not has_values(store):
         return None
     try:
         grid = Grid.of_map(store)
     except InputError as error:
         warn(f"No QGIS layer file is written. {error}")
         return None
-    name = count_name(store)
-    labels = [label for label in LABELS if f"{name}_{label}" in store]
-    # A maximum for each chunk, so that a huge map is never in memory.
-    sizes = {label: abs(store[f"{name}_{label}"]).fillna(-1).max().data for label in labels}
-    (highest,) = dask.compute(sizes)
-    colours = shared_scale(highest, is_marked(store))
-    shown = first_shown(highest)
-    about = "\n".join(str(store.attrs[key]) for key in ABSTRACT if key in store.attrs)
-    # A print layout's legend names a layer without its group, so an unusual count is spelt out.
-    unusual = f", {name.replace('_', ' ')}{qualifiers(store)}" if qualifiers(store) else ""
+    store, name = as_selected(store), value_name(store)
+    sampled = {dim: slice(None, None, sample_stride(store.sizes[dim])) for dim in grid.dims}
+    samples = dask.compute(*(layer.isel(sampled).data for layer in layers.values()))
+    scales = LayerScales(name, dict(zip(layers, samples, strict=True)), is_signed(store))
+    first, views = scales.first_shown, scales.views
+    file = LayerFile(store_name.removesuffix(".zarr"))
 
-    root = Element("qlr")
-    title = heading(store)
-    if is_simulated(store.attrs.get("source")):
-        title += " (simulated data)"
-    top = _group(SubElement(root, "layer-tree-group"), store_name.removesuffix(".zarr"))
-    layers = SubElement(root, "maplayers")
-
-    def add(group: Element, variable: str, text: str, visible: bool) -> None:
-        source = f"./{store_name}/{variable}"
-        key = f"{variable}_{sha256(ascii(source).encode()).hexdigest()[:12]}"
-        SubElement(
-            group, "layer-tree-layer", _shown(visible), id=key, name=text, source=source,
-            providerKey="gdal",
-        )  # fmt: skip
-        layer = SubElement(layers, "maplayer", type="raster")
-        _fill(layer, id=key, datasource=source, layername=text, abstract=about, provider="gdal")
-        # With only an authority's code, QGIS 3.22 loads the layer with no CRS.
-        crs = SubElement(SubElement(layer, "srs"), "spatialrefsys")
-        _fill(crs, wkt=grid.crs.to_wkt(), authid=":".join(grid.crs.to_authority(None, 100) or ()))
-        layer.append(_mask() if variable.startswith("applicable") else _ramp(colours, 1))
+    def add(group: Element, variable: str, view: View, title: str, visible: bool) -> None:
+        source = f"./{store_name}/{view.layer_name(variable)}"
+        about = abstract_of(store.sel(visibility=view.visibility) if view.visibility else store)
+        file.add_layer(
+            group, title, source=source, crs=grid.crs, abstract=about, visible=visible
+        ).append(_veil(variable) if variable in VEILS else _ramp(scales.colours(variable, view)))
 
     doubts = [
-        (variable, f"{label}{unusual}: {text}", label == shown and kind == "applicable")
-        for kind, text in DOUBTS.items()
-        for label in labels
-        if (variable := f"{kind.format(name)}_{label}") in store
+        (variable, view, f"{layer_title(store, view)}: {text}")
+        for variable, text in _doubts(store)
+        for view in views
+        if (variable, view) in layers
     ]
-    if doubts:  # First, so that the mask is drawn over the map.
-        group = _group(top, "Intervals and applicability", expanded="0")
-        for doubt in doubts:
-            add(group, *doubt)
-    one_at_a_time = {
-        "mutually-exclusive": "1",
-        "mutually-exclusive-child": str(labels.index(shown)),
-    }
-    group = _group(top, title, **one_at_a_time)
-    for label in labels:
-        add(group, f"{name}_{label}", label + unusual, label == shown)
-    return _text(root)
+    if doubts:  # First, so that the veils are drawn over the map.
+        title = "Significance and intervals" if "significant" in store else None
+        group = add_group(file.top, title or "Intervals and applicability", expanded=False)
+        for variable, view, text in doubts:
+            add(group, variable, view, text, view == first and variable in VEILS)
+    group = add_group(file.top, group_title(store), only_child=views.index(first))
+    for view in views:
+        add(group, name, view, layer_title(store, view), view == first)
+    return file.text
 
 
-def style_file(highest: Mapping[str, float], is_difference: bool = False) -> str:
-    """The text of a .qml, for a GeoTIFF whose first bands have these labels and highest values.
-
-    The highest value of a difference is the one furthest from zero, without its sign.
-    """
-    root = Element("qgis", version="3.22.0", styleCategories="Symbology")
-    band = [*highest].index(first_shown(highest)) + 1
-    root.append(_ramp(shared_scale(highest, is_difference), band))
-    return _text(root)
+def style_file(colours: dict[float, str], band: int, opacity_band: int | None = None) -> str:
+    """The text of a .qml that shows one band of a GeoTIFF. Bands count from 1."""
+    return style_text(_ramp(colours, band, opacity_band))
 
 
-def shared_scale(highest: Mapping[str, float], is_difference: bool) -> dict[float, str]:
-    of_periods = [value for label, value in highest.items() if label != ANNUAL]
-    scale = diverging_stops if is_difference else stops
-    return scale(float(np.max([0, *of_periods])), float(highest.get(ANNUAL, 0)))
+def abstract_of(maps: xr.Dataset) -> str:
+    attrs = as_selected(maps).attrs
+    return "\n".join(str(attrs[key]) for key in ABSTRACT if key in attrs)
 
 
-def first_shown(highest: Mapping[str, float]) -> str:
-    """The year if it has values, which is to say the foggiest. An empty map's highest is -1."""
-    return max(reversed([*highest]), key=highest.__getitem__)
+def group_title(maps: xr.Dataset) -> str:
+    if "year" in maps.dims and is_anomaly(maps):
+        maps = maps.isel(year=slice(0))  # Each layer names its own.
+    simulated = " (simulated data)" if is_simulated(maps.attrs.get("source")) else ""
+    return heading(maps) + simulated
 
 
-def _ramp(colours: dict[float, str], band: int) -> Element:
+def layer_title(maps: xr.Dataset, view: View) -> str:
+    """A print layout's legend names a layer without its group, so an unusual count is spelt out."""
+    title = f"{view.year} {view.period}" if view.year else view.period
+    unusual = (f" under {view.visibility:g} m" if view.visibility else "") + qualifiers(maps)
+    if is_trend(maps):
+        return f"{title}, {counted(maps)}{unusual} per decade"
+    return f"{title}, {counted(maps)}{unusual}" if unusual else title
+
+
+def _doubts(store: xr.Dataset) -> Iterator[tuple[str, str]]:
+    """The variables that qualify a map, each with what it is called."""
+    yield "significant", "not significant"
+    yield "applicable", "unlike the stations"
+    for variable, end in zip(bound_names(store), ("low", "high"), strict=False):
+        yield variable, f"{end} end of the {interval_name(store)}"
+
+
+def _ramp(colours: dict[float, str], band: int = 1, opacity_band: int | None = None) -> Element:
     pipe = Element("pipe")
     bottom, top = f"{min(colours):g}", f"{max(colours):g}"
     renderer = SubElement(
         pipe, "rasterrenderer", type="singlebandpseudocolor", band=str(band), opacity="1",
-        classificationMin=bottom, classificationMax=top,
+        alphaBand=str(opacity_band or -1), classificationMin=bottom, classificationMax=top,
     )  # fmt: skip
     shader = SubElement(
         SubElement(renderer, "rastershader"), "colorrampshader", colorRampType="INTERPOLATED",
@@ -125,36 +115,19 @@ def _ramp(colours: dict[float, str], band: int) -> Element:
         label = f"{value:g}"
         if value == max(colours):
             label += " or more"
-        elif value == min(colours) < 0:
+        elif value == min(colours) != 0:
             label += " or less"
         SubElement(shader, "item", value=f"{value:g}", label=label, color=colour, alpha="255")
     SubElement(shader, "rampLegendSettings", useContinuousLegend="0")
     return pipe
 
 
-def _mask() -> Element:
+def _veil(variable: str) -> Element:
+    colour, alpha, label = VEILS[variable]
     pipe = Element("pipe")
     renderer = SubElement(pipe, "rasterrenderer", type="paletted", band="1", opacity="1")
     SubElement(
-        SubElement(renderer, "colorPalette"), "paletteEntry", value="0", color=DOUBTFUL,
-        alpha="200", label="Weather or terrain unlike the stations'",
+        SubElement(renderer, "colorPalette"), "paletteEntry", value="0", color=colour,
+        alpha=str(alpha), label=label,
     )  # fmt: skip
     return pipe
-
-
-def _shown(visible: bool) -> dict[str, str]:
-    return {"checked": "Qt::Checked" if visible else "Qt::Unchecked", "expanded": f"{visible:d}"}
-
-
-def _group(parent: Element, name: str, **options: str) -> Element:
-    return SubElement(parent, "layer-tree-group", _shown(True) | options, name=name)
-
-
-def _fill(parent: Element, **texts: str) -> None:
-    for tag, text in texts.items():
-        SubElement(parent, tag).text = text
-
-
-def _text(root: Element) -> str:
-    indent(root)
-    return NOT_IN_XML.sub("\ufffd", tostring(root, "unicode")) + "\n"

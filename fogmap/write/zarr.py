@@ -1,6 +1,7 @@
 """Zarr stores that xarray, GDAL and QGIS all open."""
 
 import posixpath
+from collections.abc import Hashable
 from os import PathLike
 
 import dask.array as da
@@ -13,11 +14,13 @@ from numcodecs.abc import Codec
 from zarr.abc.buffer import Buffer
 
 from fogmap import progress
+from fogmap.count.ground import GROUND
 from fogmap.errors import InputError, OutputError
 from fogmap.internals.of_zarr import array_without_metadata
-from fogmap.maps.climatology import COUNTS
 from fogmap.maps.difference import as_difference, is_difference
-from fogmap.maps.layers import FLAT
+from fogmap.maps.kinds import has_values, is_change
+from fogmap.maps.selection import as_selected
+from fogmap.maps.views import without_flat_layers
 from fogmap.write.destination import MARK, RECORD, Destination
 from fogmap.write.gis_layers import with_flat_layers
 from fogmap.write.guard import Output, check_outputs
@@ -25,6 +28,7 @@ from fogmap.write.qgis import layer_file
 from fogmap.write.seal import write_style
 
 FORMAT = 1
+GROUND_CHUNK = 1024
 
 
 def to_zarr(
@@ -75,8 +79,8 @@ def open_maps(path: str | PathLike) -> xr.Dataset:
     if attrs[MARK] > FORMAT:
         raise InputError(f"{path} is in a newer format than this version reads: upgrade fogmap.")
     ds = xr.open_zarr(str(destination)).drop_encoding()
-    if _holds_counts(ds):
-        ds = ds.drop_vars(FLAT, errors="ignore")
+    if has_values(ds):
+        ds = without_flat_layers(ds)
     ds.attrs.pop(RECORD, None)
     for variable in ds.variables.values():
         variable.attrs.pop("_CRS", None)  # GDAL's copy of the CRS, which NetCDF cannot hold.
@@ -99,7 +103,7 @@ def write_store(
     Without `overwrite`, a restyled layer file and files that the user put into the old store are
     kept. `record` is what went into a batch map.
     """
-    ds = ds.assign_attrs({MARK: FORMAT})
+    ds = (as_selected(ds) if has_values(ds) else ds).assign_attrs({MARK: FORMAT})
     ds.attrs.pop(RECORD, None)  # A record that came with the maps is of the store they came from.
     if record:
         ds.attrs[RECORD] = record
@@ -129,7 +133,7 @@ def write_layer_file(destination: Destination, overwrite: bool) -> None:
 
 
 def _holds_counts(ds: xr.Dataset) -> bool:
-    return any(name in ds for name in COUNTS)
+    return has_values(ds) and not is_change(ds)
 
 
 def _as_stored(ds: xr.Dataset) -> xr.Dataset:
@@ -141,8 +145,16 @@ def _as_stored(ds: xr.Dataset) -> xr.Dataset:
             variable.attrs["grid_mapping"] = variable.encoding["grid_mapping"]
         if variable.dtype.kind not in "fiu":  # xarray encodes these, so they go with the metadata.
             ds[name] = variable.compute()
-    coordinates = {name: ds[name].variable.compute() for name in ds.coords}
+    coordinates = {name: _coordinate_as_stored(ds, name) for name in ds.coords}
     return ds.assign_coords(coordinates).drop_encoding()
+
+
+def _coordinate_as_stored(ds: xr.Dataset, name: Hashable) -> xr.Variable:
+    """The ground is as large as a map, so it is written in chunks like one."""
+    variable = ds.variables[name]
+    if name in GROUND and variable.ndim == 2:
+        return variable.chunk(dict.fromkeys(variable.dims, GROUND_CHUNK))
+    return variable.compute()
 
 
 def _held_back(ds: xr.Dataset, compressor: Codec | None) -> dict[str, Buffer]:
@@ -165,7 +177,7 @@ def _write_chunks(
         if destination.is_local
         else zarr.storage.FsspecStore.from_url(url)
     )
-    names = [str(name) for name, variable in ds.data_vars.items() if variable.chunks]
+    names = [str(name) for name, variable in ds.variables.items() if variable.chunks]
     targets = [
         array_without_metadata(name, zarr.storage.MemoryStore(held), store) for name in names
     ]
