@@ -20,7 +20,7 @@ def round_steps(highest: float, most: int) -> np.ndarray:
     return step * np.arange(np.ceil(least * most / step - 1e-9) + 1)
 
 
-def reach_of(values: np.ndarray, applicable: np.ndarray | None = None) -> float:
+def reach_of(values: np.ndarray, applicable: np.ndarray | None = None, bulk: float = BULK) -> float:
     """How far from zero a scale must reach. A few extreme cells are left beyond its end.
 
     So are the cells that are not `applicable`, unless they are most of the map.
@@ -28,8 +28,8 @@ def reach_of(values: np.ndarray, applicable: np.ndarray | None = None) -> float:
     sizes = np.abs(_trusted(values, applicable))
     if not sizes.size:
         return 0.0
-    bulk = np.quantile(sizes, BULK)
-    return float(min(sizes.max(), HEADROOM * bulk) if bulk else sizes.max())
+    usual = np.quantile(sizes, bulk)
+    return float(min(sizes.max(), HEADROOM * usual) if usual else sizes.max())
 
 
 def floor_of(values: np.ndarray, applicable: np.ndarray | None = None) -> float:

@@ -73,9 +73,9 @@ def _draw_profile(ax: Axes, position: np.ndarray, view: xr.Dataset) -> Legend:
     key: Legend = {}
     ax.plot(position, values, color=COLOURS[0], marker=".", markersize=3)
     if bounds := bound_names(view):
-        ends = (view[name].values for name in bounds)
+        lower, upper = (view[name].values for name in bounds)
         key[interval_name(view)] = ax.fill_between(
-            position, *ends, color=COLOURS[0], alpha=0.2, lw=0
+            position, lower, upper, color=COLOURS[0], alpha=0.2, lw=0
         )
     if "significant" in view:
         sure = view.significant.values == 1

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
@@ -25,15 +26,20 @@ CORNER_WIDTH, CORNER_HEIGHT = 0.3, 0.12  # As shares of the map.
 class _RoomyLocator(MaxNLocator):
     """matplotlib leaves room for labels of three digits, and "126.25°E" is longer."""
 
-    def __init__(self, inches_apart: float) -> None:
+    def __init__(self, inches_apart: float, inches_from_ends: float = 0) -> None:
+        """A label too near an end would run into those of the next panel."""
         super().__init__(steps=[1, 2, 5, 10], min_n_ticks=1)
         self._inches_apart = inches_apart
+        self._inches_from_ends = inches_from_ends
 
-    def __call__(self) -> np.ndarray:
-        ax = self.axis.axes  # type: ignore[union-attr]
-        pixels = ax.bbox.width if self.axis is ax.xaxis else ax.bbox.height
-        self.set_params(nbins=int(np.clip(pixels / ax.figure.dpi / self._inches_apart, 1, 7)))
-        return np.asarray(super().__call__())
+    def __call__(self) -> list[float]:
+        assert isinstance(self.axis, Axis)
+        ax = self.axis.axes
+        inches = (ax.bbox.width if self.axis is ax.xaxis else ax.bbox.height) / ax.figure.dpi
+        self.set_params(nbins=int(np.clip(inches / self._inches_apart, 2, 7)))
+        start, end = sorted(self.axis.get_view_interval())
+        margin = (end - start) * self._inches_from_ends / inches
+        return [tick for tick in super().__call__() if start + margin <= tick <= end - margin]
 
 
 def aspect_of(grid: Grid) -> float:
@@ -51,7 +57,7 @@ def draw_frame(ax: Axes, grid: Grid, *, left: bool, bottom: bool) -> None:
     """With labels on the `left` and at the `bottom`, if so asked."""
     west, south, east, north = grid.bounds
     ax.set(xlim=(west, east), ylim=(south, north), aspect=aspect_of(grid))
-    ax.xaxis.set_major_locator(_RoomyLocator(0.65))
+    ax.xaxis.set_major_locator(_RoomyLocator(0.65, 0.2))
     ax.yaxis.set_major_locator(_RoomyLocator(0.45))
     ax.xaxis.set_major_formatter(partial(_tick_label, grid, "EW"))
     ax.yaxis.set_major_formatter(partial(_tick_label, grid, "NS"))

@@ -22,6 +22,7 @@ COAST, EDGE = "#3f5666", "#8f8d88"
 STEEP_SHARE, MOST_EXAGGERATION = 0.98, 25
 # Shading alters the colours that values are read from, so it stays this faint.
 DARKEST, LIGHTEST = 0.3, 0.25
+LEAST_SEEN = 0.001  # A smaller share of the map needs no place in the legend.
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Ground:
         key: Legend = {}
         if sea.any():
             key["Sea"] = Patch(facecolor=SEA, edgecolor=COAST, linewidth=0.45)
-        if (~sea & ~coloured).any():
+        if (~sea & ~coloured).mean() > LEAST_SEEN:
             key["No data"] = Patch(facecolor=NO_DATA, edgecolor=EDGE, linewidth=0.45)
         return key
 

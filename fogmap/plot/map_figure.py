@@ -1,6 +1,7 @@
 """A figure of maps: of cells, of stations, or of stations on cells."""
 
 from dataclasses import dataclass
+from functools import partial
 from textwrap import fill
 
 import numpy as np
@@ -29,8 +30,9 @@ from fogmap.plot.sheet import Sheet
 from fogmap.plot.style import LABEL_WIDTH, WIDTH, Layer, Legend, panels, plain
 
 # In inches: the width that the maps share, the most height of one row of them, and of all rows.
-MAPS_WIDTH, ROW_HEIGHT, MAPS_HEIGHT = WIDTH - 1.4, 6.5, 8.0
+MAPS_WIDTH, ROW_HEIGHT, MAPS_HEIGHT = WIDTH - 1.55, 6.5, 8.0
 NARROW = 2.0  # A panel under so many inches wide gets a short title.
+BULK_OF_DOTS = 0.9  # Among a few dozen stations, one summit is more than a few in a hundred.
 MARGIN = 0.08  # Around stations, as a share of their spread.
 
 
@@ -101,19 +103,18 @@ class _Maps:
         tall, count = tallness(self.ground.grid), len(self.views)
         if self.options.ax is not None:
             sheet = Sheet.borrowing(self.options.ax, count)
-            width, height = self.options.ax.bbox.size / sheet.figure.dpi
-            return sheet, min(width, height / tall)
+            box = self.options.ax.bbox
+            return sheet, min(box.width, box.height / tall) / sheet.figure.dpi
         width = _panel_width(count, columns, tall)
         # A flat map still needs the height for its colour bar's label.
         height = max(width * tall, 1.6 / -(-count // columns)) + 0.35
-        figure, axes = panels(count, columns, height, 1.2, layout="compressed")
+        figure, axes = panels(count, columns, height, 1.05, layout="compressed")
         return Sheet(figure, list(axes)), width
 
     def _scale(self) -> Scale:
-        reaches = [
-            reach_of(each[value_name(each)].values, _applicable(each))
-            for each in [*self.cells.values(), *(dots.stations for dots in self.dots.values())]
-        ]
+        name = value_name(self.maps)
+        reaches = [reach_of(each[name].values, _applicable(each)) for each in self.cells.values()]
+        reaches += [reach_of(dots.values, bulk=BULK_OF_DOTS) for dots in self.dots.values()]
         options = self.options
         return Scale.of(
             max(reaches), options.highest, signed=is_signed(self.maps), cmap=options.cmap
@@ -166,16 +167,16 @@ class _Maps:
         drawn = [each[name].values for each in self.cells.values()]
         drawn += [dots.values for dots in self.dots.values()]
         first = sheet.axes[0]
+        add_bar = partial(
+            first.figure.colorbar, scale.colours, ticks=scale.ticks, extend=scale.overflow(drawn),
+            label=plain(fill(quantity(self.maps), LABEL_WIDTH)),
+        )  # fmt: skip
         if sheet.is_borrowed:
             # As part of the axes, it keeps to the map's height and moves nothing else.
-            where = {"cax": first.inset_axes((1.03, 0.1, 0.035, 0.8))}
+            bar = add_bar(cax=first.inset_axes((1.03, 0.1, 0.035, 0.8)))
         else:
             is_low = sheet.figure.get_figheight() < 4.5
-            where = {"ax": sheet.axes, "shrink": 1 if is_low else 0.7, "aspect": 24, "pad": 0.025}
-        bar = first.figure.colorbar(
-            scale.colours, ticks=scale.ticks, extend=scale.overflow(drawn),
-            label=plain(fill(quantity(self.maps), LABEL_WIDTH)), **where,
-        )  # fmt: skip
+            bar = add_bar(ax=sheet.axes, shrink=1 if is_low else 0.7, aspect=24, pad=0.025)
         bar.outline.set_linewidth(0.5)  # type: ignore[operator]
         bar.ax.tick_params(labelsize=9, length=2.5)
 

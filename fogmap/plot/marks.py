@@ -45,8 +45,8 @@ def draw_points(
         key[NOT_SIGNIFICANT] = Line2D([], [], ls="", marker="o", color=GREY, ms=5, mfc="white")
     if bounds := bound_names(series):
         draw = ax.hlines if sideways else ax.vlines
-        ends = (series[name].values for name in bounds)
-        draw(positions, *ends, colors=colours.tolist(), alpha=0.35, lw=0.6 * size)
+        lower, upper = (series[name].values for name in bounds)
+        draw(positions, lower, upper, colors=colours.tolist(), alpha=0.35, lw=0.6 * size)
         colour = GREY if is_change(series) else COLOURS[0]
         key[interval_name(series)] = Line2D([], [], color=colour, alpha=0.4, lw=3)
     if "observed" in series and series.observed.notnull().any():

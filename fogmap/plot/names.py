@@ -21,7 +21,7 @@ Names: TypeAlias = bool | Sequence[str] | Mapping[str, str] | None
 
 LONGEST = 24
 MOST_TRIED = 200
-USUAL_SHARE = 0.07  # Of a panel: what names cover unless they were asked for.
+USUAL_SHARE = 0.05  # Of a panel: what names cover unless they were asked for.
 # Where a name may lie from its point, best first: right, left, above, below, and then slantwise.
 SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 
@@ -93,7 +93,7 @@ class NamePlacer(Artist):
         self.set(zorder=Layer.NAMES - 0.01, in_layout=False)
 
     def draw(self, renderer: RendererBase) -> None:
-        point = renderer.points_to_pixels(1.0)
+        point = self._ax.figure.dpi / 72  # In pixels.
         radius, panel = self._radius * point, self._ax.bbox
         centres = self._ax.transData.transform(self._points)
         taken = np.vstack(
@@ -105,7 +105,7 @@ class NamePlacer(Artist):
         area_left = self._share * panel.width * panel.height
         for text in self._texts:
             text.set_visible(True)
-            size = text.get_window_extent(renderer).size + point
+            size = np.add(text.get_window_extent(renderer).size, point)
             offsets = SIDES * (size / 2 + radius + 0.3 * point)
             # Slantwise, a name tucks in beside its point.
             offsets[SIDES.all(axis=1), 1] *= 0.6
@@ -131,6 +131,6 @@ def _hidden_text(ax: Axes, label: Label) -> Annotation:
 def _are_free(boxes: np.ndarray, taken: np.ndarray, panel: Bbox) -> np.ndarray:
     """Boxes are rows of left, bottom, right and top."""
     low, high = boxes[:, None, :2], boxes[:, None, 2:]
-    overlaps = ((low < taken[:, 2:]) & (high > taken[:, :2])).all(axis=2).any(axis=1)
+    overlaps = np.all((low < taken[:, 2:]) & (high > taken[:, :2]), axis=2)
     inside = ((low >= panel.min) & (high <= panel.max)).all(axis=(1, 2))
-    return inside & ~overlaps
+    return np.asarray(inside & ~np.any(overlaps, axis=1))

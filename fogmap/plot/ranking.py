@@ -110,7 +110,7 @@ def _sheet(shown: Views, columns: int, rows: int) -> Sheet:
 
 def _finish_panel(ax: Axes, *, is_first: bool, narrow: bool, signed: bool) -> None:
     ax.tick_params(labelleft=is_first, labelsize=8.5)
-    ax.xaxis.set_major_locator(MaxNLocator(3 if narrow else 6, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(4 if narrow else 6, steps=[1, 2, 5, 10]))
     ax.grid(axis="y", linewidth=0.4)
     ax.title.set_fontsize(9.5 if narrow else 10.5)
     if signed:

@@ -177,7 +177,7 @@ def _write_chunks(
         if destination.is_local
         else zarr.storage.FsspecStore.from_url(url)
     )
-    names = [str(name) for name, variable in ds.variables.items() if variable.chunks]
+    names = [str(name) for name, variable in ds.data_vars.items() if variable.chunks]
     targets = [
         array_without_metadata(name, zarr.storage.MemoryStore(held), store) for name in names
     ]
@@ -185,6 +185,11 @@ def _write_chunks(
         sources = [ds[name].data for name in names]
         writing = da.store(sources, targets, lock=False, compute=False)  # type: ignore[arg-type]
         progress.compute(writing, label="Writing")
+    # The ground comes last, or it could still be written into the folder of a map that has failed.
+    for name in (str(name) for name in ds.coords if ds[name].chunks):
+        target = array_without_metadata(name, zarr.storage.MemoryStore(held), store)
+        for chunk in da.core.slices_from_chunks(ds[name].chunks):
+            target[chunk] = ds[name].variable[chunk].values
     written = ds.copy()
     for name, target in zip(names, targets, strict=True):
         written.variables[name].data = da.from_array(target, ds[name].data.chunks, name=False)
