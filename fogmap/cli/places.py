@@ -56,6 +56,8 @@ def regions(
     overwrite: Overwrite = False,
 ) -> None:
     """Mean fog for each region, or ranked for each stretch of road."""
+    from fogmap.plot.routes import route
+    from fogmap.regions.ranking import foggiest_segments
     from fogmap.write.table import check_table_path, write_table
 
     results = Results([maps, regions], overwrite, file=out, figure=figure)
@@ -63,13 +65,11 @@ def regions(
     check_table_path(out)
     opened = fogmap.open_maps(maps)
     table = opened.fog.by_region(regions, segment_km=segment_km)
-    drawn = fogmap.plot.route(opened, table) if figure else None
-    write_table(table, out)
+    drawn = route(opened, table) if figure else None
+    write_table(table, out, overwrite_style=overwrite)
     typer.echo(f"Wrote {out}")
     results.save_figure(drawn)
-    if "rank" in table and "from_km" in table:
-        from fogmap.regions.ranking import foggiest_segments
-
+    if segment_km is not None:
         typer.echo(foggiest_segments(table).to_string(index=False, float_format="%.2f"))
     if "verdict" in table:
         typer.echo(for_the_command_line(table["verdict"].iloc[0]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from fogmap.calendar.clock import offset_text
+from fogmap.derive.catalogue import WINDOWED
 from fogmap.geo.traits import is_of_land_cover, is_of_terrain
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ REFERENCES = {
     "Rasmussen and Williams 2006": "Rasmussen, C. E., and C. K. I. Williams, 2006: Gaussian "
     "Processes for Machine Learning. MIT Press.",
 }
+OWN_FOG = "the classifier's own fog"
 
 
 def methods(model: "Model") -> str:
@@ -84,9 +86,17 @@ def _classifier(model: "Model") -> Iterator[str]:
     )
     ahead = f", {in_a_list(list(map(str, model.leads)))} h ahead" if any(model.leads) else ""
     yield f"{kind} {in_a_list(names)}, predicting {predicted}{ahead}."
-    yield f"There were {len(model.features)} features: {', '.join(model.features)}."
+    yield _features(model.features)
     if model.training:
         yield model.training
+
+
+def _features(names: tuple[str, ...]) -> str:
+    windowed = [WINDOWED.fullmatch(name) for name in names]
+    bases = (parts["base"] if parts else name for name, parts in zip(names, windowed, strict=True))
+    quantities = in_a_list([base.replace("_", " ") for base in dict.fromkeys(bases)])
+    around = ", with their lags, changes, sums or means over some hours" if any(windowed) else ""
+    return f"The {len(names)} features were {quantities}{around}."
 
 
 def _correction(model: "Model") -> Iterator[str]:
@@ -112,7 +122,7 @@ def _places(model: "Model") -> Iterator[str]:
     yield (
         "Each place's usual fog was estimated by Gaussian-process regression (Rasmussen and "
         f"Williams 2006) of the fog days at {len(model.place_model.sites):,} sites{counts}, on "
-        f"{in_a_list(kinds)} and on the classifier's own fog. The scores were shifted to match it."
+        f"{in_a_list([*kinds, OWN_FOG])}. The scores were shifted to match it."
     )
 
 

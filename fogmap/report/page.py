@@ -3,12 +3,10 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.metadata import version
-from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 
-import jinja2
+import pandas as pd
 import xarray as xr
 
 from fogmap import climate
@@ -18,14 +16,17 @@ from fogmap.climate import station_types
 from fogmap.errors import FogmapWarning, InputError, OutputError
 from fogmap.experiments.compare import Comparison
 from fogmap.maps.captions import is_simulated
+from fogmap.maps.selection import by_limit
 from fogmap.model.definition import FogDefinition
 from fogmap.model.model import Model
 from fogmap.model.skill import NOT_KNOWN, Skill
 from fogmap.plot.panels import thinned
+from fogmap.provenance import Provenance
 from fogmap.read.weather import as_weather, is_cube
-from fogmap.report import sections
-from fogmap.report.blocks import Block
+from fogmap.report import findings, html, sections
+from fogmap.report.blocks import Block, Text
 from fogmap.report.explanations import explanations
+from fogmap.report.methods import how_it_was_made
 from fogmap.surface.dataset import Terrain
 
 
@@ -50,15 +51,18 @@ def write_report(
     """
     if all(each is None for each in (maps, model, skill, obs, comparison)):
         raise InputError("A report needs maps, a model, skill, stations or a comparison.")
-    if Path(path).suffix.lower() not in (".html", ".htm"):
+    if Path(path).suffix.lower() not in html.SUFFIXES:
         raise OutputError(f"{path} must end in .html.")
     with replacing(path) as new:
         skill = skill or _skill_behind(maps, model)
-        maps = None if maps is None else thinned(maps)
+        limits = [] if maps is None else [*map(thinned, _each_limit(maps))]
+        maps = limits[0] if limits else None
         obs = None if obs is None else as_weather(obs)
         weather = None if weather is None else as_weather(weather)
         attrs = {} if maps is None else maps.attrs
-        definition = FogDefinition.recorded_in(attrs) or (model.definition if model else None)
+        recorded = FogDefinition.recorded_in(attrs)
+        given = model.definition if model and not recorded else None  # For maps that record none.
+        definition = recorded or given
         names = _station_names(model, obs)
 
         with _gathered_warnings() as left_out:
@@ -73,38 +77,68 @@ def write_report(
                 obs = obs.assign_attrs(day_offset=day_offset_of(obs, offset))
                 zone = timezone or attrs.get("timezone")
                 tables = climate.summary(obs, definition=definition, timezone=zone, groups=groups)
+            landmarks = tables.get("stations", model.stations if model else None)
+            found = _findings(limits, skill, tables, landmarks)
+            at_stations = [*sections.stations(tables, names)]
+            if obs is not None and all(each is None for each in (maps, model, skill, comparison)):
+                at_stations = [*sections.observed_maps(obs, tables), *at_stations]
+            drawn = obs if tables else None
             body: dict[str, list[Block]] = {
-                "Maps": [*sections.maps(maps, obs if tables else None, definition)],
-                "How far to trust it": [*sections.trust(maps, skill)],
+                "Findings": [Text(finding, "finding") for finding in found],
+                "Maps": [b for each in limits for b in sections.maps(each, drawn, given)],
+                "How far to trust it": [*sections.trust(maps, skill)] if maps else [],
                 "What makes a place foggy": [*sections.places(model)],
+                "Fog at the stations": at_stations,
                 "Data used": [*sections.data_used(maps, model, obs, weather, tables)],
                 "Data left out": [],  # It is known only once the rest are made.
+                "How it was made": [*how_it_was_made(_how_it_was_made(maps, model, obs))],
                 "Skill": [*sections.skill(skill, groups, names)],
                 "Classifiers compared": [*sections.comparison(comparison)],
                 "What the model goes by": [*explanations(model, obs, weather, dem)],
-                "Fog at the stations": [*sections.stations(tables, names)],
             }
-            if obs is not None and all(each is None for each in (maps, model, skill, comparison)):
-                first = [*sections.observed_maps(obs, tables), *body.pop("Fog at the stations")]
-                body = {"Fog at the stations": first} | body
         body["Data left out"] += sections.left_out(model, obs, left_out)
 
         sources = [each.attrs.get("source") for each in (maps, obs, weather) if each is not None]
         simulated = is_simulated(*sources, model.source if model else None)
-        new.write_text(_html(title or "Fog report", body, simulated), "utf-8", errors="replace")
+        html.write_page(new, title or "Fog report", body, simulated)
 
 
-def _html(title: str, body: Mapping[str, list[Block]], simulated: bool) -> str:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    return template.render(
-        title=title,
-        simulated=simulated,
-        sections={heading: blocks for heading, blocks in body.items() if blocks},
-        version=version("fogmap"),
-    )
+def _findings(
+    by_its_limit: list[xr.Dataset],
+    skill: Skill | None,
+    tables: Mapping[str, pd.DataFrame],
+    landmarks: pd.DataFrame | None,
+) -> Iterator[str]:
+    """Those of the first limit of visibility, and how much fog there is under each other one."""
+    if by_its_limit:
+        first, *others = (findings.of_maps(maps, landmarks) for maps in by_its_limit)
+        yield " ".join(next(each) for each in (first, *others))
+        yield from first
+    if tables and tables["stations"].hours.any():
+        yield from findings.of_stations(tables, alone=not by_its_limit)
+    if skill and not by_its_limit:
+        yield from findings.of_skill(skill)
+
+
+def _each_limit(maps: xr.Dataset) -> list[xr.Dataset]:
+    """Hours of the clock are added up. The intervals of single hours do not hold for their sum."""
+    if "hour" in maps.dims:
+        hours = maps.hour.values.tolist()
+        maps = maps.drop_vars(["fog_hours_lower", "fog_hours_upper"], errors="ignore")
+        total = maps.fog_hours.sum("hour", skipna=False, keep_attrs=True)
+        maps = maps.drop_dims("hour").assign(fog_hours=total).assign_attrs(local_hours=hours)
+    return list(by_limit(maps).values())
+
+
+def _how_it_was_made(
+    maps: xr.Dataset | None, model: Model | None, obs: xr.Dataset | None
+) -> Mapping:
+    if maps is not None and "history" in maps.attrs:
+        return maps.attrs
+    if model is None:
+        return Provenance().then("report()", reports=obs).attrs if obs is not None else {}
+    references = "\n".join(model.references)
+    return {"methods": model.methods, "references": references, **model.provenance.attrs}
 
 
 def _station_names(model: Model | None, obs: xr.Dataset | None) -> dict[str, str]:

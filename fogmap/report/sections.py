@@ -20,6 +20,7 @@ from fogmap.model.model import Model
 from fogmap.model.skill import Skill
 from fogmap.model.source import Source
 from fogmap.report.blocks import Block, Bullets, DataTable, Facts, Picture, Text
+from fogmap.report.glossary import explained
 
 IN_FOG_DAYS = ("season rmse", "place rmse", "anomaly rmse")
 STATION_FORMATS = {
@@ -149,6 +150,7 @@ def skill(
     caption = f"Scores at {scores.held_out}. The baseline uses no weather."
     caption += " These are hindcasts, made from a reanalysis." * scores.hindcast
     yield DataTable.of(scores.summary().reset_index(), caption, dict.fromkeys(IN_FOG_DAYS, ".1f"))
+    yield explained(scores.summary())
     if len(leads) > 1:
         caption = "Bands are 90% intervals. Arrows point the better way."
         yield Picture.of(plot.skill_by_lead(scores), caption)

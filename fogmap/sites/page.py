@@ -43,7 +43,9 @@ def _ranking(comparison: "SiteComparison") -> Iterator[Block]:
     counts = [c for c in ranking if c.startswith("fog_") and not c.endswith(("_lower", "_upper"))]
     for column in counts:
         kind, _, limit = column.removeprefix("fog_").partition("_")
-        shown[f"{kind} under {limit[:-1]} m" if limit else f"fog {kind}"] = ranking[column]
+        shown[f"{kind} under {limit[:-1]}\N{NO-BREAK SPACE}m" if limit else f"fog {kind}"] = (
+            ranking[column]
+        )
     caption = f"Rank 1 has the most {comparison.measure}. Fog days count fog at any hour."
     yield DataTable.of(shown, caption, dict.fromkeys(shown.columns[2:], ",.0f"))
 

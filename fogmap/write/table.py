@@ -10,16 +10,23 @@ import pandas as pd
 from fogmap.atomic import replacing
 from fogmap.errors import OutputError
 from fogmap.provenance import about
+from fogmap.regions.ranking import MAIN_COLUMN
+from fogmap.write.seal import write_style
+from fogmap.write.vector_style import vector_style
 
 SUFFIXES = (".csv", ".xlsx", ".json", ".gpkg")
 # Where a spreadsheet would start a formula. Many split cells at semicolons or tabs, not commas.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 
-def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
+def write_table(
+    frame: pd.DataFrame, path: str | PathLike, *, overwrite_style: bool = False
+) -> None:
     """Write .csv, .xlsx, .json or .gpkg, replacing any such file.
 
     Only a GeoPackage keeps geometry. It and a workbook also keep the provenance in `frame.attrs`.
+    A GeoPackage of regions gets a style for QGIS beside it. One that you have changed is replaced
+    only with `overwrite_style`.
     """
     check_table_path(path)
     suffix = Path(path).suffix.lower()
@@ -38,6 +45,10 @@ def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
             plain[text.columns] = text.astype(object).map(_as_text)
             # Without the byte-order mark, Excel does not read the file as UTF-8.
             plain.rename(columns=_as_text).to_csv(new, index=False, encoding="utf-8-sig")
+    if suffix == ".gpkg" and frame.attrs.get(MAIN_COLUMN) in frame.columns:
+        path = Path(path).expanduser()
+        if style := vector_style(frame):
+            write_style(str(path.with_suffix(".qml")), style, path.name, overwrite_style)
 
 
 def check_table_path(path: str | PathLike) -> None:
