@@ -6,7 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+from pyproj import CRS
 
 from fogmap import progress
 from fogmap.atomic import replacing
@@ -19,6 +21,7 @@ from fogmap.write.destination import MARK, RECORD
 from fogmap.write.guard import Output, check_outputs
 
 CONVENTIONS = "CF-1.8"
+GRID_MAPPING = "spatial_ref"
 # What CF wants said of each coordinate that does not say it itself.
 DESCRIBED: dict[str, dict[str, str]] = {
     "year": {"long_name": "year; a winter belongs to that of its January"},
@@ -58,7 +61,7 @@ def to_netcdf(ds: xr.Dataset, path: str | PathLike, *, overwrite: bool = False) 
         stored = _conforming(as_selected(ds))
         encoding = {name: _encoding(name, stored) for name in map(str, stored.variables)}
         # The file is locked for each chunk, which a cluster's workers could not share.
-        stored.to_netcdf(new, engine="h5netcdf", encoding=encoding, compute=False).compute(
+        stored.to_netcdf(new, engine="netcdf4", encoding=encoding, compute=False).compute(
             scheduler="threads"
         )
 
@@ -76,23 +79,58 @@ def netcdf_outputs(path: str | PathLike) -> list[Output]:
 
 
 def _conforming(ds: xr.Dataset) -> xr.Dataset:
-    ds = ds.drop_encoding().copy()
-    if grid_dims(ds) and (crs := crs_of(ds)):
-        ds = ds.rio.write_crs(crs).rio.write_coordinate_system()
-        ds = ds.drop_encoding().reset_coords("spatial_ref")  # CF does not count it a coordinate.
-        for variable in ds.data_vars.values():
-            if set(grid_dims(ds) or ()) <= set(variable.dims):
-                variable.attrs["grid_mapping"] = "spatial_ref"
+    if "visibility" in ds.dims:
+        ds = ds.sortby("visibility")
+    if {"station", "time"} <= set(ds.dims):
+        ds = ds.transpose("station", ..., "time")
+    names = [name for name, each in ds.coords.items() if each.dtype.kind == "O"]
+    ds = ds.assign_coords({name: _as_text(ds[name].variable) for name in names})
+    ds = _placed(ds).drop_encoding().copy()
     for name, variable in ds.variables.items():
-        if name != "spatial_ref":
+        if name != GRID_MAPPING:
             variable.attrs = {"long_name": str(name).replace("_", " ")} | variable.attrs
-            variable.attrs |= DESCRIBED.get(str(name), {}) if name in ds.coords else {}
-        if variable.dtype.kind == "O":
-            texts = [each if isinstance(each, str) else "" for each in variable.values.ravel()]
-            labels = np.reshape(texts, variable.shape)
-            ds = ds.assign_coords({name: (variable.dims, labels, variable.attrs)})
+        if name in ds.coords:
+            variable.attrs |= DESCRIBED.get(str(name), {})
+        if "flag_values" in variable.attrs:
+            variable.attrs["flag_values"] = np.array(variable.attrs["flag_values"], variable.dtype)
     ds.attrs = _global_attributes(ds)
     return ds
+
+
+def _as_text(labels: xr.Variable) -> xr.Variable:
+    texts = ["" if pd.isna(each) else str(each) for each in labels.values.ravel()]
+    return xr.Variable(labels.dims, np.reshape(texts, labels.shape), labels.attrs)
+
+
+def _placed(ds: xr.Dataset) -> xr.Dataset:
+    """With a grid mapping, which CF does not count among the coordinates."""
+    if (dims := grid_dims(ds)) is None or (crs := crs_of(ds)) is None:
+        return ds
+    ds = ds.rio.write_crs(crs).rio.write_coordinate_system().reset_coords(GRID_MAPPING).copy()
+    ds[GRID_MAPPING].attrs |= _nearest_in_cf(crs)
+    for variable in ds.data_vars.values():
+        if set(dims) <= set(variable.dims):
+            variable.attrs["grid_mapping"] = GRID_MAPPING
+    return ds
+
+
+def _nearest_in_cf(crs: CRS) -> dict[str, object]:
+    """CF has no oblique stereographic projection, such as the Dutch grid, but only the plain one.
+
+    The two differ by some metres. Readers that know `crs_wkt` go by that, which is exact.
+    """
+    projection = crs.coordinate_operation
+    if projection is None or projection.method_name != "Oblique Stereographic":
+        return {}
+    names = (
+        "latitude_of_projection_origin",
+        "longitude_of_projection_origin",
+        "scale_factor_at_projection_origin",
+        "false_easting",
+        "false_northing",
+    )
+    values = (parameter.value for parameter in projection.params)
+    return {"grid_mapping_name": "stereographic", **dict(zip(names, values, strict=True))}
 
 
 def _global_attributes(ds: xr.Dataset) -> dict[str, object]:

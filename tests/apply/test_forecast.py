@@ -76,3 +76,17 @@ def test_reports_without_a_position_take_the_one_that_the_model_knows(obs, quick
     pd.testing.assert_frame_equal(unplaced.fog.forecast(model), airport.fog.forecast(model))
     with pytest.raises(fogmap.FogmapError, match="position of elsewhere"):
         unplaced.assign_coords(station=["elsewhere"]).fog.forecast(model)
+
+
+def test_local_time_and_the_skill_at_each_lead(obs):
+    airport = obs.sel(station=["S09"])
+    model = airport.fog.fit(target="visibility", lead=[1, 48], seasons="SON")
+    table = airport.fog.forecast(model)
+    assert table.time.dt.tz is None and str(table.local_time.dt.tz) == "Asia/Seoul"
+    assert (table.local_time.dt.tz_localize(None) - table.time == pd.Timedelta(hours=9)).all()
+    in_london = airport.fog.forecast(model, timezone="Europe/London").local_time
+    assert in_london.dt.hour.tolist() == table.time.dt.hour.tolist()
+
+    errors = model.skill.summary()["hour rps"].unstack()
+    np.testing.assert_allclose(table.skill, 1 - errors.model / errors.baseline)
+    assert table.skill[0] > 0.2 and model.skill.useful_leads.startswith("From 48 h ahead")

@@ -162,3 +162,34 @@ def test_forecast(run):
 def test_bad_input_gets_one_line(run, line, cause):
     last = run(line, status=1).splitlines()[-1]
     assert last.startswith("Error: ") and cause in last
+
+
+def test_sites_gives_a_workbook_and_a_page(run, folder):
+    (folder / "sites.csv").write_text("Name;Lon;Lat\nHill;126,6;35,3\nPlain;126,3;35,2\n")
+    line = f"sites --model given.model {WEATHER} --at sites.csv --visibility 550,1000"
+    assert "has the most hours of fog under 550 m" in run(f"{line} --out sites.xlsx --credit Us")
+    assert set(pd.read_excel(folder / "sites.xlsx")["name"]) == {"Hill", "Plain"}
+    assert "<li>Us</li>" in (folder / "sites.html").read_text("utf-8")
+    assert "is the input" in run(f"{line} --out sites.csv --overwrite", 1)
+
+
+def test_a_road_from_a_netcdf_map(run, folder):
+    run(f"map --model given.model {WEATHER} --hours 6-9 --visibility 550 --out rush.nc")
+    line = shapely.LineString([(126.3, 35.1), (126.6, 35.4)])
+    geopandas.GeoDataFrame(geometry=[line], crs=4326).to_file(folder / "a1.geojson")
+    printed = run(
+        "regions --maps rush.nc --regions a1.geojson --segment-km 10 --out a1.gpkg --figure a1.png"
+    )
+    assert "fog_hours_SON" in printed and (folder / "a1.qml").exists()
+    assert (folder / "a1.png").read_bytes().startswith(b"\x89PNG")
+    assert "already exists" in run(f"map --model given.model {WEATHER} --out rush.nc", 1)
+
+
+def test_the_remedy_for_another_source_is_a_command_that_works(run, folder, cube):
+    other = cube.assign(t2m=cube.t2m + 1.5).sel(time=slice("2020-08-29", None))
+    other.assign_attrs(source="other simulated data").to_netcdf(folder / "other.nc")
+    inputs = "--reanalysis other.nc --dem dem.tif"
+    refusal = run(f"map --model given.model {inputs} --out other.zarr", 1)
+    assert "Run `fogmap calibrate` first" in refusal and "skip_checks" not in refusal
+    run(f"calibrate --model given.model {inputs} {STATIONS} --out other.model")
+    run(f"map --model other.model {inputs} --out other.zarr")

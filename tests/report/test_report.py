@@ -94,3 +94,20 @@ def test_nothing_to_show_or_a_wrong_suffix_is_refused(obs, tmp_path):
         write_report(tmp_path / "a.html")
     with pytest.raises(FogmapError, match="must end in"):
         write_report(tmp_path / "fog.model", obs=obs)
+
+
+def test_it_opens_with_findings_that_the_maps_bear_out(report, small_map):
+    page = report(maps=small_map().drop_vars("applicable"))
+    findings = page.text.partition("Over 2020")[2]
+    assert page.headings[0] == "Findings" and "a typical place has 84 fog days a year" in findings
+    assert "The highest count is 104, at 51.75° N, 5.25° E" in findings
+    assert "lies mostly in the south" in findings and "have no interval" in findings
+    assert "foggiest season is September to November, with 36 days" in findings
+
+
+def test_each_limit_gets_a_finding_and_scores_are_explained(report, cube, model, dem):
+    hours = cube.fog.fog_hours(model, dem[::2, ::2], hours="each", visibility=[550, 1000])
+    page = report(maps=hours, model=model)
+    assert "fog hours under 550 m a year" in page.text and "(visibility under 1000 m)" in page.text
+    assert page.headings.index("How it was made") < page.headings.index("Skill")
+    assert "The typical error of one season's count" in page.text
