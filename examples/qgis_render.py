@@ -3,6 +3,8 @@
 Run it with the Python that QGIS uses:
 
     QT_QPA_PLATFORM=offscreen /usr/bin/python3 examples/qgis_render.py fog.qlr fog.png [SON]
+
+With no period, it draws the layers that are switched on.
 """
 
 import sys
@@ -15,18 +17,26 @@ from qgis.PyQt.QtGui import QFont
 MAP_MM, LEGEND_MM = 120, 78
 
 
-def render(layer_file: str, picture: str, period: str = "annual") -> None:
+def is_drawn(node, period: str | None) -> bool:
+    """A period's map, whose name may go on to say what it counts, and the veils over it."""
+    if period is None:
+        return node.isVisible()
+    name, _, doubt = node.name().partition(": ")
+    return period in (name, name.split(",")[0]) and "interval" not in doubt
+
+
+def render(layer_file: str, picture: str, period: str | None = None) -> None:
     project = core.QgsProject.instance()
     root = project.layerTreeRoot()
     loaded, error = core.QgsLayerDefinition.loadLayerDefinition(layer_file, project, root)
     if not loaded:
         sys.exit(error)
-    # The mask, and under it the map, whose name may go on to say what it counts.
-    by_name = {layer.name(): layer for layer in project.mapLayers().values()}
-    names = [name for name in by_name if name.startswith(f"{period}: unlike")]
-    names += [name for name in by_name if name.split(",")[0] == period]
-    layers = [by_name[name] for name in names]
+    layers = [node.layer() for node in root.findLayers() if is_drawn(node, period)]
+    if not layers:
+        sys.exit(f"There is no layer for {period}.")
     extent, crs = layers[-1].extent(), layers[-1].crs()
+    if layers[-1].type() == core.QgsMapLayer.VectorLayer:
+        extent.scale(1.05)  # Or the outermost points would be cut in half.
     if crs.isGeographic():  # Degrees drawn as squares would stretch the map sideways.
         true = core.QgsCoordinateReferenceSystem(
             f"PROJ:+proj=eqc +datum=WGS84 +lat_ts={extent.center().y()}"
@@ -48,7 +58,7 @@ def render(layer_file: str, picture: str, period: str = "annual") -> None:
     legend = core.QgsLayoutItemLegend(layout)
     legend.setAutoUpdateModel(False)
     legend.model().rootGroup().clear()
-    legend.setTitle(root.findLayer(layers[-1]).parent().name())
+    legend.setTitle(root.children()[0].children()[-1].name())
     for layer in reversed(layers):
         legend.model().rootGroup().addLayer(layer)
     for style in ("Title", "Subgroup", "SymbolLabel"):

@@ -8,7 +8,10 @@ import xarray as xr
 from fogmap.calendar.clock import offset_text
 from fogmap.maps.difference import is_marked
 from fogmap.maps.kinds import is_anomaly, is_change, is_signed, is_trend, value_name
+from fogmap.maps.selection import as_selected
 from fogmap.model.definition import FogDefinition
+
+_LIMITS = re.compile(r"under [\d.]+(?:(?:,| and| or) [\d.]+)* m")
 
 
 def years_of(maps: xr.Dataset) -> list[int]:
@@ -53,7 +56,7 @@ def interval_name(maps: xr.Dataset) -> str:
 
 def qualifiers(maps: xr.Dataset) -> str:
     """What sets the count apart from the usual one, as " under 200 m". Often nothing."""
-    text = ""
+    maps, text = as_selected(maps), ""
     visibility = maps.attrs.get("fog_visibility", FogDefinition.visibility)
     if "visibility" not in maps.dims and visibility != FogDefinition.visibility:
         text += f" under {visibility:g} m"
@@ -79,6 +82,19 @@ def heading(maps: xr.Dataset) -> str:
         first, last = maps.attrs["reference"]
         text += f", against the mean of {first}–{last}"
     return capitalised(text)
+
+
+def described_as_selected(maps: xr.Dataset) -> xr.Dataset:
+    """`as_selected`, with a title and long names that name the one limit of visibility too."""
+    maps = as_selected(maps).copy()
+    if "visibility" not in maps.coords or maps.visibility.ndim:
+        return maps
+    limit = f"under {float(maps.visibility):g} m"
+    described = [(each.attrs, "long_name") for each in maps.data_vars.values()]
+    for attrs, key in [(maps.attrs, "title"), *described]:
+        if key in attrs:
+            attrs[key] = _LIMITS.sub(limit, attrs[key])
+    return maps
 
 
 def capitalised(text: str) -> str:

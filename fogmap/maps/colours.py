@@ -12,6 +12,11 @@ DOUBTFUL = "#d55e00"
 BULK, HEADROOM = 0.98, 1.25
 
 
+def doubtful_colour(signed: bool) -> str:
+    """For where the model is not applicable. A diverging scale has an orange of its own."""
+    return "#7b3294" if signed else DOUBTFUL
+
+
 def round_steps(highest: float, most: int) -> np.ndarray:
     """Round values from 0 that reach `highest` in at most `most` equal steps."""
     least = (highest if highest > 0 else 1) / most
@@ -58,12 +63,13 @@ def _trusted(values: np.ndarray, applicable: np.ndarray | None) -> np.ndarray:
     return values[trusted if 2 * trusted.sum() > known.sum() else known]
 
 
-def _coloured(values: np.ndarray, ramp: tuple[str, ...]) -> dict[float, str]:
-    """The values, spread evenly along the ramp."""
+def colours_along(ramp: tuple[str, ...], count: int) -> list[str]:
+    """So many, spread evenly from one end of the ramp to the other."""
     channels = np.array([list(bytes.fromhex(colour[1:])) for colour in ramp]).T
-    along = np.linspace(0, len(ramp) - 1, len(values))
+    along = np.linspace(0, len(ramp) - 1, count)
     colours = np.transpose([np.interp(along, range(len(ramp)), channel) for channel in channels])
-    return {
-        round(float(value), 9): "#" + colour.round().astype("u1").tobytes().hex()
-        for value, colour in zip(values, colours, strict=True)
-    }
+    return ["#" + colour.round().astype("u1").tobytes().hex() for colour in colours]
+
+
+def _coloured(values: np.ndarray, ramp: tuple[str, ...]) -> dict[float, str]:
+    return dict(zip(values.round(9).tolist(), colours_along(ramp, len(values)), strict=True))

@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from fogmap.geo.grid import Grid
-from fogmap.maps.colours import DOUBTFUL
-from fogmap.maps.kinds import value_name
+from fogmap.maps.colours import doubtful_colour
+from fogmap.maps.kinds import is_signed, value_name
 from fogmap.plot.scale import Scale
-from fogmap.plot.style import INK, SIGNIFICANT, UNRELIABLE, Layer, Legend
+from fogmap.plot.style import INK, LEAST_SEEN, SIGNIFICANT, UNRELIABLE, Layer, Legend
 
 
 def draw_cells(ax: Axes, view: xr.Dataset, grid: Grid, scale: Scale) -> Legend:
@@ -20,7 +20,9 @@ def draw_cells(ax: Axes, view: xr.Dataset, grid: Grid, scale: Scale) -> Legend:
     mapped = np.isfinite(values)
     key: Legend = {}
     if "applicable" in view and (cells := mapped & (view.applicable.values == 0)).any():
-        key[UNRELIABLE] = _hatch(ax, grid, cells, "unreliable", "////", DOUBTFUL, 0.45)
+        colour = doubtful_colour(is_signed(view))
+        hatching = _hatch(ax, grid, cells, "unreliable", "////", colour, 0.45)
+        key |= {UNRELIABLE: hatching} if cells.sum() > LEAST_SEEN * mapped.sum() else {}
     if "significant" in view:
         cells = mapped & (view.significant.values == 1)
         key[SIGNIFICANT] = _hatch(ax, grid, cells, "significant", "...", INK, 0)

@@ -98,10 +98,11 @@ def _by_year(
     shown = {view: _yearly(at_limits[view.visibility], view.period) for view in panels_shown}
     sheet = _sheet(shown, ax)
     key: Legend = {}
+    most_ticks = 9 // _columns(len(shown))
     for panel, series in zip(sheet.axes, shown.values(), strict=True):
         key |= draw_points(panel, years, series)
         panel.set_xlim(years.min() - 0.6, years.max() + 0.6)
-        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+        panel.xaxis.set_major_locator(MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]))
         panel.ticklabel_format(axis="x", useOffset=False)
     return sheet, key, list(shown.values())
 
@@ -137,8 +138,7 @@ def _by_period(
         key |= draw_points(panel, np.arange(len(labels)), series)
         panel.set_xticks(range(len(labels)), texts, fontsize=9, rotation=90 * is_narrow)
         panel.set_xlim(-0.6, len(labels) - 0.4)
-        if not view.visibility:
-            panel.set_title("")
+        panel.set_title(f"Under {view.visibility:g} m" if view.visibility else "")
     return sheet, key, list(shown.values())
 
 

@@ -1,5 +1,7 @@
 """Stations on a map, in the colours of their values."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,8 +15,8 @@ from fogmap.maps.kinds import value_name
 from fogmap.plot.scale import Scale
 from fogmap.plot.style import GREY, NOT_SIGNIFICANT, SIGNIFICANT, UNRELIABLE, Layer, Legend
 
-# The area of a dot in square points: at most, at least, and that of all the dots to a panel's.
-LARGEST, SMALLEST, SHARE_OF_PANEL = 48, 7, 0.022
+LARGEST, SMALLEST = 48, 6  # The area of a dot, in square points.
+SHARE_OVER_CELLS, SHARE_ALONE = 0.022, 0.07  # Of a panel: what all its dots may cover.
 
 
 class Dots(NamedTuple):
@@ -38,29 +40,29 @@ class Dots(NamedTuple):
     def values(self) -> np.ndarray:
         return self.stations[value_name(self.stations)].values.astype(float)
 
-    def draw(self, ax: Axes, size: float, scale: Scale) -> Legend:
-        """A trend that is not significant gets a smaller dot, with a grey rim."""
-        if not len(self.x):
-            return {}
+    @property
+    def stand_out(self) -> np.ndarray:
+        """Whether each gets a full dot. All do, but for trends that are not significant."""
+        if "significant" not in self.stations:
+            return np.ones(len(self.x), bool)
+        return self.stations.significant.values == 1
+
+    def draw(self, ax: Axes, sizes: "DotSizes", scale: Scale) -> Legend:
         key: Legend = {}
-        faint = np.zeros(len(self.x), bool)
+        colours, full = scale.colours.to_rgba(self.values), self.stand_out
+        dots = partial(ax.scatter, zorder=Layer.DOTS)
         if "significant" in self.stations:
-            faint = self.stations.significant.values != 1
-            key = {SIGNIFICANT + " at a station": dot_key(), NOT_SIGNIFICANT: dot_key(GREY, 4)}
-            size *= 1.5
-        sizes = np.where(faint, 0.4 * size, size)
-        rim = 0.7 if size > 20 else 0.5
-        # A white ring under the dark one, so that a dot shows on dark cells too.
-        ax.scatter(self.x, self.y, sizes, "white", linewidths=3 * rim, zorder=Layer.DOTS)
-        ax.scatter(
-            self.x, self.y, sizes, scale.colours.to_rgba(self.values), linewidths=rim,
-            edgecolors=np.where(faint, GREY, "black").tolist(), zorder=Layer.DOTS, gid="stations",
-        )  # fmt: skip
+            key = {f"{SIGNIFICANT} at a station": dot_key(), NOT_SIGNIFICANT: dot_key(GREY, 4)}
+            rest = self.x[~full], self.y[~full], sizes.lesser, colours[~full]
+            dots(*rest, edgecolors=GREY, linewidths=0.3, gid="lesser stations")
+        x, y, rim = self.x[full], self.y[full], 0.12 * sizes.full**0.5
+        # A white ring under the black one, so that a dot shows on dark cells too.
+        dots(x, y, sizes.full, "white", linewidths=2.8 * rim)
+        dots(x, y, sizes.full, colours[full], edgecolors="k", linewidths=rim, gid="stations")
         if "applicable" in self.stations and (far := self.stations.applicable.values == 0).any():
-            key[UNRELIABLE] = ax.scatter(
-                self.x[far], self.y[far], 2.6 * sizes[far], "none", edgecolors=DOUBTFUL,
-                linewidths=0.8, zorder=Layer.DOTS,
-            )  # fmt: skip
+            ring = 2.6 * np.where(full, sizes.full, sizes.lesser)[far]
+            dots(self.x[far], self.y[far], ring, "none", edgecolors=DOUBTFUL, linewidths=0.8)
+            key[UNRELIABLE] = dot_key(DOUBTFUL, 9)
         return key
 
 
@@ -70,10 +72,20 @@ def has_positions(stations: xr.Dataset) -> bool:
     return bool((stations.longitude + stations.latitude).notnull().any())
 
 
-def dot_size(count: int, panel_square_inches: float) -> float:
-    """In square points. The more dots there are, the smaller, so that they leave the map seen."""
-    fair_share = SHARE_OF_PANEL * panel_square_inches * 72**2 / max(count, 1)
-    return float(np.clip(fair_share, SMALLEST, LARGEST))
+class DotSizes(NamedTuple):
+    """Areas in square points."""
+
+    full: float
+    lesser: float
+
+    @classmethod
+    def of(cls, panels: Collection[Dots], square_inches: float, *, over_cells: bool) -> Self:
+        """The more dots a panel has, the smaller they are, so that they leave the map seen."""
+        room = (SHARE_OVER_CELLS if over_cells else SHARE_ALONE) * square_inches * 72**2
+        most = max([1, *(len(dots.x) for dots in panels)])
+        most_full = max([1, *(dots.stand_out.sum() for dots in panels)])
+        lesser = np.clip(room / most / 2, SMALLEST / 2, LARGEST / 3)
+        return cls(float(np.clip(room / most_full, SMALLEST, min(LARGEST, 6 * lesser))), lesser)
 
 
 def dot_key(rim: str = "black", points: float = 6.5) -> Line2D:

@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import Locator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from fogmap.geo.grid import Grid
@@ -15,6 +15,8 @@ from fogmap.geo.ground import wrapped
 from fogmap.plot.ground import km_per_unit_at_the_middle
 from fogmap.plot.style import INK, Layer
 
+MOST_TICKS = 7
+CHARACTER_INCHES, LINE_INCHES, GAP_INCHES = 0.07, 0.2, 0.12  # Of the ticks' labels.
 BAR_SHARE = 0.25  # Of the map's width, at most.
 # Corners for the scale bar, best first, with whether each is on the right and at the top.
 CORNERS = {
@@ -23,23 +25,24 @@ CORNERS = {
 CORNER_WIDTH, CORNER_HEIGHT = 0.3, 0.12  # As shares of the map.
 
 
-class _RoomyLocator(MaxNLocator):
-    """matplotlib leaves room for labels of three digits, and "126.25°E" is longer."""
-
-    def __init__(self, inches_apart: float, inches_from_ends: float = 0) -> None:
-        """A label too near an end would run into those of the next panel."""
-        super().__init__(steps=[1, 2, 5, 10], min_n_ticks=1)
-        self._inches_apart = inches_apart
-        self._inches_from_ends = inches_from_ends
+class _RoomyLocator(Locator):
+    """Round values whose labels touch neither each other nor those of the next panel."""
 
     def __call__(self) -> list[float]:
-        assert isinstance(self.axis, Axis)
-        ax = self.axis.axes
-        inches = (ax.bbox.width if self.axis is ax.xaxis else ax.bbox.height) / ax.figure.dpi
-        self.set_params(nbins=int(np.clip(inches / self._inches_apart, 2, 7)))
-        start, end = sorted(self.axis.get_view_interval())
-        margin = (end - start) * self._inches_from_ends / inches
-        return [tick for tick in super().__call__() if start + margin <= tick <= end - margin]
+        axis = self.axis
+        assert isinstance(axis, Axis)
+        ax, is_x = axis.axes, axis is axis.axes.xaxis
+        start, end = sorted(axis.get_view_interval())
+        per_inch = (end - start) * ax.figure.dpi / max(ax.bbox.width if is_x else ax.bbox.height, 1)
+        least = (end - start) / MOST_TICKS
+        for step in np.array([1, 2, 5, 10, 20, 50]) * 10 ** np.floor(np.log10(least)):
+            ticks = step * np.arange(np.ceil(start / step), np.floor(end / step) + 1)
+            longest = max(map(len, axis.get_major_formatter().format_ticks(ticks)), default=0)
+            size = per_inch * (CHARACTER_INCHES * longest if is_x else LINE_INCHES)
+            if step >= max(least, size + GAP_INCHES * per_inch):
+                break
+        margin = size / 2 if is_x else 0
+        return [tick for tick in ticks.tolist() if start + margin <= tick <= end - margin]
 
 
 def aspect_of(grid: Grid) -> float:
@@ -57,8 +60,8 @@ def draw_frame(ax: Axes, grid: Grid, *, left: bool, bottom: bool) -> None:
     """With labels on the `left` and at the `bottom`, if so asked."""
     west, south, east, north = grid.bounds
     ax.set(xlim=(west, east), ylim=(south, north), aspect=aspect_of(grid))
-    ax.xaxis.set_major_locator(_RoomyLocator(0.65, 0.2))
-    ax.yaxis.set_major_locator(_RoomyLocator(0.45))
+    ax.xaxis.set_major_locator(_RoomyLocator())
+    ax.yaxis.set_major_locator(_RoomyLocator())
     ax.xaxis.set_major_formatter(partial(_tick_label, grid, "EW"))
     ax.yaxis.set_major_formatter(partial(_tick_label, grid, "NS"))
     ax.tick_params(labelsize=8, length=2, labelleft=left, labelbottom=bottom, colors="#555")

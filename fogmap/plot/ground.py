@@ -14,7 +14,7 @@ from fogmap.geo.grid import Grid, Window
 from fogmap.geo.ground import distance, position
 from fogmap.geo.surface import Surface
 from fogmap.plot.cells import draw_image
-from fogmap.plot.style import Layer, Legend
+from fogmap.plot.style import LEAST_SEEN, Layer, Legend
 
 SEA, NO_DATA, LAND = "#dcebf7", "#d6d4cf", "#f6f5f0"
 COAST, EDGE = "#3f5666", "#8f8d88"
@@ -22,7 +22,6 @@ COAST, EDGE = "#3f5666", "#8f8d88"
 STEEP_SHARE, MOST_EXAGGERATION = 0.98, 25
 # Shading alters the colours that values are read from, so it stays this faint.
 DARKEST, LIGHTEST = 0.3, 0.25
-LEAST_SEEN = 0.001  # A smaller share of the map needs no place in the legend.
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,10 @@ class Ground:
             draw_image(ax, self.grid, land[..., None] * _bytes(LAND), zorder=Layer.CELLS)
         if image.any():
             draw_image(ax, self.grid, image, zorder=Layer.RELIEF, gid="ground")
-        self._outline(ax, land | coloured, "edge", EDGE, 0.3)
-        self._outline(ax, sea, "coast", COAST, 0.45)
+        land = ~sea & (land | coloured)
+        self._divide(ax, land, ~land & ~sea, "edge", EDGE, 0.3)
+        # Where the sea meets no data, that may only be where the land cover ends.
+        self._divide(ax, land, sea, "coast", COAST, 0.45)
 
         key: Legend = {}
         if sea.any():
@@ -78,10 +79,14 @@ class Ground:
             key["No data"] = Patch(facecolor=NO_DATA, edgecolor=EDGE, linewidth=0.45)
         return key
 
-    def _outline(self, ax: Axes, cells: np.ndarray, name: str, colour: str, width: float) -> None:
-        if cells.any() and not cells.all() and min(cells.shape) > 1:
+    def _divide(
+        self, ax: Axes, land: np.ndarray, beyond: np.ndarray, name: str, colour: str, width: float
+    ) -> None:
+        """Draw a line wherever these two kinds of cell meet."""
+        if land.any() and beyond.any() and min(land.shape) > 1:
+            sides = np.ma.array(land.astype("f4"), mask=~(land | beyond))
             ax.contour(
-                self.grid.x, self.grid.y, cells.astype("f4"), [0.5], colors=colour,
+                self.grid.x, self.grid.y, sides, [0.5], colors=colour,
                 linewidths=width, zorder=Layer.COAST,
             ).set_gid(name)  # fmt: skip
 

@@ -19,7 +19,7 @@ from fogmap.maps.colours import reach_of
 from fogmap.maps.kinds import is_signed, value_name
 from fogmap.maps.views import View
 from fogmap.plot.cells import draw_cells
-from fogmap.plot.dots import Dots, dot_key, dot_size, has_positions
+from fogmap.plot.dots import Dots, DotSizes, dot_key, has_positions
 from fogmap.plot.frame import draw_frame, draw_scale_bar, tallness
 from fogmap.plot.ground import Ground
 from fogmap.plot.names import USUAL_SHARE, Label, NamePlacer, Names, are_named, station_names
@@ -27,12 +27,15 @@ from fogmap.plot.overlays import MARKER_POINTS, Overlay, Overlays, overlays_on
 from fogmap.plot.panels import MOST_CELLS, Views, has_any, panel_titles
 from fogmap.plot.scale import Scale
 from fogmap.plot.sheet import Sheet
-from fogmap.plot.style import LABEL_WIDTH, WIDTH, Layer, Legend, panels, plain
+from fogmap.plot.style import LABEL_WIDTH, SIGNIFICANT, WIDTH, Layer, Legend, panels, plain
 
 # In inches: the width that the maps share, the most height of one row of them, and of all rows.
 MAPS_WIDTH, ROW_HEIGHT, MAPS_HEIGHT = WIDTH - 1.55, 6.5, 8.0
+AROUND_THE_MAPS = 1.05  # The height of the heading and the legend.
 NARROW = 2.0  # A panel under so many inches wide gets a short title.
 BULK_OF_DOTS = 0.9  # Among a few dozen stations, one summit is more than a few in a hundred.
+CROWDED = 10  # Among more stations to a square inch, one cannot tell whose a name is.
+BAR_INCHES = 0.16
 MARGIN = 0.08  # Around stations, as a share of their spread.
 
 
@@ -82,19 +85,23 @@ class _Maps:
         scale, overlays = self._scale(), overlays_on(grid, self.options.overlays)
         columns = _columns(self.views, tallness(grid))
         sheet, width = self._sheet(columns)
-        most_dots = max((len(dots.x) for dots in self.dots.values()), default=0)
-        size = dot_size(most_dots, width**2 * tallness(grid))
+        area = width**2 * tallness(grid)
+        sizes = DotSizes.of(self.dots.values(), area, over_cells=bool(self.cells))
         titles = panel_titles(self.views, short=width < NARROW)
 
         key: Legend = {}
         for i, (ax, view) in enumerate(zip(sheet.axes, self.views, strict=True)):
-            key |= self._draw_panel(ax, view, scale, size)
+            key |= self._draw_panel(ax, view, scale, sizes)
             for overlay in overlays:
                 key |= overlay.draw(ax)
             draw_frame(ax, grid, left=i % columns == 0, bottom=i + columns >= count)
             ax.set_title(titles[i])
-        self._annotate(sheet.axes[0], next(iter(self.views)), overlays, size)
+        self._annotate(sheet.axes[0], next(iter(self.views)), overlays, sizes, area)
         self._add_colour_bar(sheet, scale)
+        if SIGNIFICANT in key and not any(
+            (each.significant == 1).any() for each in self.cells.values()
+        ):
+            key[f"{SIGNIFICANT}: no cell"] = key.pop(SIGNIFICANT)
         sheet.add_legend(key)
         return sheet
 
@@ -108,7 +115,7 @@ class _Maps:
         width = _panel_width(count, columns, tall)
         # A flat map still needs the height for its colour bar's label.
         height = max(width * tall, 1.6 / -(-count // columns)) + 0.35
-        figure, axes = panels(count, columns, height, 1.05, layout="compressed")
+        figure, axes = panels(count, columns, height, AROUND_THE_MAPS, layout="compressed")
         return Sheet(figure, list(axes)), width
 
     def _scale(self) -> Scale:
@@ -120,7 +127,7 @@ class _Maps:
             max(reaches), options.highest, signed=is_signed(self.maps), cmap=options.cmap
         )
 
-    def _draw_panel(self, ax: Axes, view: View, scale: Scale, size: float) -> Legend:
+    def _draw_panel(self, ax: Axes, view: View, scale: Scale, sizes: DotSizes) -> Legend:
         key: Legend = {}
         if self.cells:
             marks = draw_cells(ax, self.cells[view], self.ground.grid, scale)
@@ -128,7 +135,7 @@ class _Maps:
         elif self.options.surface is not None:
             key = self.ground.draw(ax)
         if view in self.dots and len(self.dots[view].x):
-            of_dots = self.dots[view].draw(ax, size, scale)
+            of_dots = self.dots[view].draw(ax, sizes, scale)
             key |= of_dots or ({"Observed at a station": dot_key()} if self.cells else {})
         if not has_any(self.views[view]):
             ax.text(0.5, 0.5, "No complete period", ha="center", transform=ax.transAxes).set(
@@ -141,7 +148,9 @@ class _Maps:
             return np.isfinite(self.ground.elevation)
         return np.isfinite(self.cells[view][value_name(self.maps)].values)
 
-    def _annotate(self, ax: Axes, view: View, overlays: list[Overlay], size: float) -> None:
+    def _annotate(
+        self, ax: Axes, view: View, overlays: list[Overlay], sizes: DotSizes, square_inches: float
+    ) -> None:
         """The scale bar and the names. One panel has them for all."""
         names = self.options.names
         points = [np.empty((0, 2)), *(overlay.points for overlay in overlays)]
@@ -150,8 +159,9 @@ class _Maps:
         if view in self.dots:
             dots = self.dots[view]
             points.append(np.column_stack([dots.x, dots.y]))
-            labels += _labels(dots, names)
-            radius = max(radius, 0.6 * size**0.5 + 0.5)
+            if names is not None or len(dots.x) < CROWDED * square_inches:
+                labels += _labels(dots, names)
+            radius = max(radius, 0.6 * sizes.full**0.5 + 0.5)
         on_lines = [path for overlay in overlays for path in overlay.lines]
         in_the_way = np.vstack([*points, *on_lines])
         bar = draw_scale_bar(ax, self.ground.grid, self._mapped(view), in_the_way)
@@ -175,8 +185,11 @@ class _Maps:
             # As part of the axes, it keeps to the map's height and moves nothing else.
             bar = add_bar(cax=first.inset_axes((1.03, 0.1, 0.035, 0.8)))
         else:
-            is_low = sheet.figure.get_figheight() < 4.5
-            bar = add_bar(ax=sheet.axes, shrink=1 if is_low else 0.7, aspect=24, pad=0.025)
+            height = sheet.figure.get_figheight() - AROUND_THE_MAPS
+            share = 1 if height < 3.5 else 0.7
+            bar = add_bar(
+                ax=sheet.axes, shrink=share, aspect=share * height / BAR_INCHES, pad=0.025
+            )
         bar.outline.set_linewidth(0.5)  # type: ignore[operator]
         bar.ax.tick_params(labelsize=9, length=2.5)
 
@@ -190,7 +203,7 @@ def _labels(dots: Dots, names: Names) -> list[Label]:
     if not len(dots.x):
         return []
     texts, wanted = station_names(dots.stations, names), are_named(dots.stations, names)
-    order = np.argsort(-np.abs(dots.values - np.median(dots.values)), kind="stable")
+    order = np.lexsort([-np.abs(dots.values - np.median(dots.values)), ~dots.stand_out])
     return [Label(dots.x[i], dots.y[i], texts[i]) for i in order if wanted[i]]
 
 

@@ -28,7 +28,7 @@ def draw_points(
     def mark(which: np.ndarray, along: np.ndarray, marker: str = "o", **look: object) -> Line2D:
         xy = (along[which], positions[which]) if sideways else (positions[which], along[which])
         style = {"ls": "", "marker": marker, "ms": size, "zorder": 3, "clip_on": False} | look
-        return ax.add_line(Line2D(*xy, **style))  # type: ignore[arg-type]
+        return ax.add_line(Line2D(*xy, in_layout=False, **style))  # type: ignore[arg-type]
 
     key: Legend = {}
     every = np.ones(len(values), bool)

@@ -21,6 +21,7 @@ Names: TypeAlias = bool | Sequence[str] | Mapping[str, str] | None
 
 LONGEST = 24
 MOST_TRIED = 200
+APART = 2.5  # In points.
 USUAL_SHARE = 0.05  # Of a panel: what names cover unless they were asked for.
 # Where a name may lie from its point, best first: right, left, above, below, and then slantwise.
 SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
@@ -96,12 +97,7 @@ class NamePlacer(Artist):
         point = self._ax.figure.dpi / 72  # In pixels.
         radius, panel = self._radius * point, self._ax.bbox
         centres = self._ax.transData.transform(self._points)
-        taken = np.vstack(
-            [
-                np.hstack([centres - radius, centres + radius]),
-                *(each.get_window_extent(renderer).extents for each in self._avoid),
-            ]
-        )
+        taken = np.array([each.get_window_extent(renderer).extents for each in self._avoid])
         area_left = self._share * panel.width * panel.height
         for text in self._texts:
             text.set_visible(True)
@@ -109,9 +105,13 @@ class NamePlacer(Artist):
             offsets = SIDES * (size / 2 + radius + 0.3 * point)
             # Slantwise, a name tucks in beside its point.
             offsets[SIDES.all(axis=1), 1] *= 0.6
-            middles = self._ax.transData.transform(text.xy) + offsets
+            own = self._ax.transData.transform(text.xy)
+            middles = own + offsets
             boxes = np.hstack([middles - size / 2, middles + size / 2])
-            free = np.flatnonzero(_are_free(boxes, taken, panel))
+            # A name keeps further from other points than from its own, or it would seem theirs.
+            clear = radius + APART * point * (np.abs(centres - own) > radius).any(1, keepdims=True)
+            dots = np.hstack([centres - clear, centres + clear])
+            free = np.flatnonzero(_are_free(boxes, np.vstack([taken, dots]), panel))
             text.set_visible(len(free) > 0 and size.prod() <= area_left)
             if text.get_visible():
                 text.xyann = tuple(offsets[free[0]] / point)

@@ -20,7 +20,7 @@ def observed_views(
         return {}
     _check_belong(maps, stations)
     if is_change(maps):
-        return views_of(stations.compute())
+        return _of_a_change(maps, stations)
     return {
         view._replace(visibility=limit): each
         for limit, counts in _at_each_limit(maps, stations, definition).items()
@@ -51,6 +51,15 @@ def with_observed(
     observed = xr.concat(list(at_limits.values()), "visibility")
     observed = observed.assign_coords(visibility=list(at_limits))
     return place.assign(observed=observed.reindex(visibility=place.visibility.values))
+
+
+def _of_a_change(maps: xr.Dataset, stations: xr.Dataset) -> Views:
+    by = maps.attrs.get("by")
+    if stations.attrs.get("by", by) != by:
+        raise InputError(
+            f"The maps are by {by} and the stations are not. Give those by='{by}' too."
+        )
+    return views_of(stations.compute())
 
 
 def _in_the_periods_of(place: xr.Dataset, counts: xr.DataArray) -> xr.DataArray:

@@ -43,9 +43,10 @@ def thinned(maps: xr.Dataset) -> xr.Dataset:
 def chosen_views(maps: xr.Dataset, choice: Choice) -> Views:
     """A view for each panel. One with no values is left out, unless it was asked for."""
     views = views_of(maps, _years_of_anomalies(maps, choice))
-    filled = {view for view, each in views.items() if has_any(each)} or {next(iter(views))}
+    filled = {view for view, each in views.items() if has_any(each)} or {next(reversed(views))}
+    with_values = {view.period for view in filled}
     if choice.periods is None:
-        held = dict.fromkeys(view.period for view in views if view in filled)
+        held = dict.fromkeys(view.period for view in views if view.period in with_values)
         wants_the_year = choice.one_panel or maps.sizes.get("visibility", 1) > 1
         periods = [ANNUAL] if wants_the_year and ANNUAL in held else [*chosen_periods(held, None)]
     else:
@@ -54,7 +55,6 @@ def chosen_views(maps: xr.Dataset, choice: Choice) -> Views:
     wanted = [view for view in views if view.period in periods]
     wanted.sort(key=lambda view: (*view.order[:2], periods.index(view.period)))
     # A period that was asked for keeps its panels if they are all that it has.
-    with_values = {view.period for view in filled}
     wanted = [view for view in wanted if view in filled or view.period not in with_values]
     if len(wanted) > MOST_PANELS or choice.one_panel:
         wanted = wanted if choice.every_year else _of_the_latest_year(wanted)
@@ -72,16 +72,18 @@ def panel_titles(views: Views, *, short: bool = False) -> list[str]:
     for view in views:
         parts = [f"Under {view.visibility:g} m"] if view.visibility else []
         parts += [str(view.year)] if several_years else []
-        if not parts or view.period != ANNUAL or {each.period for each in views} != {ANNUAL}:
+        if not (several_years and {each.period for each in views} == {ANNUAL}):
             parts.append(period_title(view.period, short=short or bool(parts)))
-        titles.append(("\n" if short else ", ").join(parts))
+        titles.append(("\n" if short or view.visibility else ", ").join(parts))
     return titles
 
 
 def as_shown(maps: xr.Dataset, views: Views) -> xr.Dataset:
-    """Anomalies with only the years that have a panel, for a heading."""
+    """For a heading: anomalies with the one year shown, or with none if the panels name several."""
     years = sorted({view.year for view in views if view.year})
-    return maps.sel(year=years) if years else maps
+    if not years:
+        return maps
+    return maps.sel(year=years) if len(years) == 1 else maps.isel(year=slice(0))
 
 
 def _years_of_anomalies(maps: xr.Dataset, choice: Choice) -> list[int] | None:

@@ -101,7 +101,7 @@ def fog_maps(
     check_names(maps if "station" in maps.coords else stations, names)
     choice = Choice(periods, every_year=years is not None, one_panel=ax is not None)
     check_dims(maps, also=["visibility"])
-    maps = thinned(maps)
+    maps = _without_empty_points(thinned(maps))
 
     of_maps = {"dem": dem, "overlays": overlays, "cmap": cmap}
     if kind == "map" and "station" in maps.coords and "station" not in maps.dims:
@@ -114,10 +114,10 @@ def fog_maps(
         refuse_unused("This figure is a chart and not a map", **of_maps)
         sheet, usual_title = _chart(maps, stations, definition, choice, highest, names, ax)
 
-    title = usual_title if title is None else title
-    if is_simulated(maps.attrs.get("source")) and not is_simulated(title):
-        title = f"{title} (simulated data)".lstrip()
-    sheet.add_title(title)
+    shown = usual_title if title is None else title
+    if is_simulated(maps.attrs.get("source")) and not is_simulated(shown):
+        shown = f"{shown} (simulated data)".lstrip()
+    sheet.add_title(shown, above_the_panels=title is None)
     return sheet.figure
 
 
@@ -130,6 +130,15 @@ def _in_years(maps: xr.Dataset, years: int | Iterable[int] | None) -> xr.Dataset
     if not listed(years) or not set(listed(years)) <= set(held):
         raise InputError(f"years must be among {min(held)} to {max(held)}, not {years!r}.")
     return maps.sel(year=sorted(set(listed(years))))
+
+
+def _without_empty_points(maps: xr.Dataset) -> xr.Dataset:
+    """Of a long record's thousands of stations, only a few dozen may have a trend."""
+    if "station" not in maps.dims:
+        return maps
+    values = maps[value_name(maps)]
+    filled = values.notnull().any(set(values.dims) - {"station"}).values
+    return maps.isel(station=filled) if filled.any() else maps
 
 
 def _as_one_of_many(place: xr.Dataset) -> xr.Dataset:

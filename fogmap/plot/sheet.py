@@ -34,13 +34,14 @@ class Sheet:
         assert figure is not None
         return cls(figure, [ax], is_borrowed=True)
 
-    def add_title(self, title: str) -> None:
+    def add_title(self, title: str, *, above_the_panels: bool) -> None:
+        """In the user's axes it replaces the panel's own title, unless it goes above that."""
         if not self.is_borrowed:
             self.figure.suptitle(plain(title), wrap=True)
             return
         (ax,) = self.axes
         characters = max(int(self._width / TITLE_CHARACTER), 24)
-        lines = [*title.splitlines(), *ax.get_title().splitlines()] if title else []
+        lines = title.splitlines() + (ax.get_title().splitlines() if above_the_panels else [])
         ax.set_title("\n".join(plain(fill(line, characters)) for line in lines))
 
     def label_values(self, label: str, axis: str) -> None:

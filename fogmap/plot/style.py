@@ -23,6 +23,7 @@ LABEL_WIDTH = 36  # Characters in a line of an upright label.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
 MARKERS = "os^Dv<P"
 GREY, INK = "#8a8f98", "#1c1f24"
+LEAST_SEEN = 0.001  # A smaller share of a map needs no place in its legend.
 UNRELIABLE = "Unlike the stations: unreliable"
 SIGNIFICANT, NOT_SIGNIFICANT = "Significant", "Not significant"
 # matplotlib's own font has Cyrillic, but no Korean, Chinese or Japanese.

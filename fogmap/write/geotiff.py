@@ -14,11 +14,10 @@ from fogmap.atomic import replacing
 from fogmap.count.ground import GROUND
 from fogmap.errors import OutputError
 from fogmap.geo.grid import Grid
-from fogmap.maps.captions import quantity, years_text
+from fogmap.maps.captions import described_as_selected, quantity, years_text
 from fogmap.maps.difference import Signs, as_difference, is_difference, signs_of
 from fogmap.maps.kinds import is_anomaly, is_change, is_signed, value_name
 from fogmap.maps.layers import ANNUAL, check_dims, periods_of
-from fogmap.maps.selection import as_selected
 from fogmap.maps.views import View, by_visibility, parsed_layer_name, without_flat_layers
 from fogmap.write.destination import MARK, RECORD
 from fogmap.write.gis_layers import LATEST_YEARS, flat_layers
@@ -83,7 +82,7 @@ def write_geotiff(
     """Write the file and its style. `record` is what went into a batch map."""
     check_dims(maps, also=["visibility"])
     path = Path(path).expanduser()
-    maps = without_flat_layers(as_selected(maps))
+    maps = without_flat_layers(described_as_selected(maps))
     maps = maps.drop_vars([*GROUND, f"{value_name(maps)}_members"], errors="ignore")
     grid = Grid.of_map(maps)
     with replacing(path, overwrite=overwrite) as new, rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES):

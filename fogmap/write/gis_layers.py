@@ -14,8 +14,7 @@ LATEST_YEARS = 10  # Anomalies get layers for so many. Those of a long record wo
 
 def with_flat_layers(ds: xr.Dataset) -> xr.Dataset:
     """A copy that GDAL can place. Counts and their changes also get `flat_layers`. Lazy."""
-    dims, crs = grid_dims(ds), crs_of(ds)
-    if dims is None or crs is None:
+    if (dims := grid_dims(ds)) is None or (crs := crs_of(ds)) is None:
         return ds
     if has_values(ds):
         ds = without_flat_layers(ds)

@@ -9,7 +9,7 @@ import xarray as xr
 from fogmap.errors import InputError, warn
 from fogmap.geo.grid import Grid
 from fogmap.maps.captions import counted, heading, interval_name, is_simulated, qualifiers
-from fogmap.maps.colours import DOUBTFUL
+from fogmap.maps.colours import doubtful_colour
 from fogmap.maps.kinds import bound_names, has_values, is_anomaly, is_signed, is_trend, value_name
 from fogmap.maps.selection import as_selected
 from fogmap.maps.views import View, parsed_layer_name
@@ -18,11 +18,6 @@ from fogmap.write.qgis_xml import LayerFile, add_group, style_text
 
 # The attributes of a map that make up each layer's abstract, a line each.
 ABSTRACT = ("fog_definition", "clock", "blending", "source", "model", "skill", "comment")
-# For the layers that veil the cells where they are 0: the colour, its alpha and the legend.
-VEILS = {
-    "significant": ("#c8c8c8", 190, "Not significant"),
-    "applicable": (DOUBTFUL, 90, "Weather or terrain unlike the stations'"),
-}
 
 
 def layer_file(store: xr.Dataset, store_name: str) -> str | None:
@@ -44,10 +39,17 @@ def layer_file(store: xr.Dataset, store_name: str) -> str | None:
 
     def add(group: Element, variable: str, view: View, title: str, visible: bool) -> None:
         source = f"./{store_name}/{view.layer_name(variable)}"
-        about = abstract_of(store.sel(visibility=view.visibility) if view.visibility else store)
-        file.add_layer(
+        about = abstract_of(store, view)
+        layer = file.add_layer(
             group, title, source=source, crs=grid.crs, abstract=about, visible=visible
-        ).append(_veil(variable) if variable in VEILS else _ramp(scales.colours(variable, view)))
+        )
+        if variable == "significant":
+            layer.append(_veil("#c8c8c8", 170, "Not significant"))
+        elif variable == "applicable":
+            colour = doubtful_colour(scales.signed)
+            layer.append(_veil(colour, 130, "Weather or terrain unlike the stations'"))
+        else:
+            layer.append(_ramp(scales.colours(variable, view)))
 
     doubts = [
         (variable, view, f"{layer_title(store, view)}: {text}")
@@ -56,13 +58,18 @@ def layer_file(store: xr.Dataset, store_name: str) -> str | None:
         if (variable, view) in layers
     ]
     if doubts:  # First, so that the veils are drawn over the map.
-        title = "Significance and intervals" if "significant" in store else None
-        group = add_group(file.top, title or "Intervals and applicability", expanded=False)
+        group = add_group(file.top, "Intervals and applicability", expanded=False)
         for variable, view, text in doubts:
-            add(group, variable, view, text, view == first and variable in VEILS)
+            add(group, variable, view, text, view == first and variable == "applicable")
     group = add_group(file.top, group_title(store), only_child=views.index(first))
     for view in views:
-        add(group, name, view, layer_title(store, view), view == first)
+        title = layer_title(store, view)
+        if ("significant", view) in layers:  # A trend and its veil are switched on together.
+            both = add_group(group, title, visible=view == first)
+            add(both, "significant", view, f"{title}: not significant", visible=True)
+            add(both, name, view, title, visible=True)
+        else:
+            add(group, name, view, title, view == first)
     return file.text
 
 
@@ -71,8 +78,8 @@ def style_file(colours: dict[float, str], band: int, opacity_band: int | None = 
     return style_text(_ramp(colours, band, opacity_band))
 
 
-def abstract_of(maps: xr.Dataset) -> str:
-    attrs = as_selected(maps).attrs
+def abstract_of(maps: xr.Dataset, view: View) -> str:
+    attrs = as_selected(maps.sel(visibility=view.visibility) if view.visibility else maps).attrs
     return "\n".join(str(attrs[key]) for key in ABSTRACT if key in attrs)
 
 
@@ -94,7 +101,6 @@ def layer_title(maps: xr.Dataset, view: View) -> str:
 
 def _doubts(store: xr.Dataset) -> Iterator[tuple[str, str]]:
     """The variables that qualify a map, each with what it is called."""
-    yield "significant", "not significant"
     yield "applicable", "unlike the stations"
     for variable, end in zip(bound_names(store), ("low", "high"), strict=False):
         yield variable, f"{end} end of the {interval_name(store)}"
@@ -122,8 +128,8 @@ def _ramp(colours: dict[float, str], band: int = 1, opacity_band: int | None = N
     return pipe
 
 
-def _veil(variable: str) -> Element:
-    colour, alpha, label = VEILS[variable]
+def _veil(colour: str, alpha: int, label: str) -> Element:
+    """It lets the map show through, and covers the cells where its layer is 0."""
     pipe = Element("pipe")
     renderer = SubElement(pipe, "rasterrenderer", type="paletted", band="1", opacity="1")
     SubElement(

@@ -1,6 +1,7 @@
 """The parts of QGIS's layer and style files that are alike for rasters and vectors."""
 
 import re
+from collections.abc import Mapping
 from hashlib import sha256
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -60,14 +61,38 @@ def style_text(*parts: Element) -> str:
 
 
 def add_group(
-    parent: Element, name: str, *, expanded: bool = True, only_child: int | None = None
+    parent: Element,
+    name: str,
+    *,
+    visible: bool = True,
+    expanded: bool = True,
+    only_child: int | None = None,
 ) -> Element:
     """With `only_child`, one of its layers shows at a time, and at first that one."""
-    group = SubElement(parent, "layer-tree-group", _shown(True), name=name)
-    group.set("expanded", f"{expanded:d}")
+    group = SubElement(parent, "layer-tree-group", _shown(visible), name=name)
+    group.set("expanded", f"{visible and expanded:d}")
     if only_child is not None:
         group.attrib |= {"mutually-exclusive": "1", "mutually-exclusive-child": str(only_child)}
     return group
+
+
+def add_symbol(
+    symbols: Element,
+    name: str,
+    kind: str,
+    layer_class: str,
+    look: Mapping[str, str],
+    level: int = 0,
+) -> None:
+    """Add one to a vector renderer's `symbols`: a "marker" of the class "SimpleMarker", say.
+
+    Those of a higher `level` are drawn on top.
+    """
+    symbol = SubElement(symbols, "symbol", type=kind, name=name, alpha="1")
+    layer = SubElement(symbol, "layer", {"class": layer_class, "pass": str(level)}, enabled="1")
+    options = SubElement(layer, "Option", type="Map")
+    for key, value in look.items():
+        SubElement(options, "Option", type="QString", name=key, value=value)
 
 
 def fill(parent: Element, **texts: str) -> None:

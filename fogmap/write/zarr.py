@@ -17,12 +17,13 @@ from fogmap import progress
 from fogmap.count.ground import GROUND
 from fogmap.errors import InputError, OutputError
 from fogmap.internals.of_zarr import array_without_metadata
+from fogmap.maps.captions import described_as_selected
 from fogmap.maps.difference import as_difference, is_difference
 from fogmap.maps.kinds import has_values, is_change
-from fogmap.maps.selection import as_selected
 from fogmap.maps.views import without_flat_layers
 from fogmap.write.destination import MARK, RECORD, Destination
 from fogmap.write.gis_layers import with_flat_layers
+from fogmap.write.gis_points import POINTS_FILE, points_layer_file, points_text
 from fogmap.write.guard import Output, check_outputs
 from fogmap.write.qgis import layer_file
 from fogmap.write.seal import write_style
@@ -103,7 +104,7 @@ def write_store(
     Without `overwrite`, a restyled layer file and files that the user put into the old store are
     kept. `record` is what went into a batch map.
     """
-    ds = (as_selected(ds) if has_values(ds) else ds).assign_attrs({MARK: FORMAT})
+    ds = (described_as_selected(ds) if has_values(ds) else ds).assign_attrs({MARK: FORMAT})
     ds.attrs.pop(RECORD, None)  # A record that came with the maps is of the store they came from.
     if record:
         ds.attrs[RECORD] = record
@@ -119,6 +120,9 @@ def write_store(
             for name in set(stored.data_vars) - set(difference.data_vars):
                 destination.remove_array(folder, str(name))
             held = _held_back(difference, compressor)
+            written = as_difference(written)
+        if points := points_text(written):
+            destination.filesystem.pipe_file(f"{folder}/{POINTS_FILE}", points.encode())
         for key in sorted(held, key=lambda key: (key == ".zmetadata", key == ".zgroup")):
             destination.filesystem.makedirs(posixpath.dirname(f"{folder}/{key}"), exist_ok=True)
             destination.filesystem.pipe_file(f"{folder}/{key}", held[key].to_bytes())
@@ -127,8 +131,8 @@ def write_store(
 
 def write_layer_file(destination: Destination, overwrite: bool) -> None:
     destination.filesystem.invalidate_cache()
-    text = layer_file(xr.open_zarr(str(destination)), destination.name)
-    if text:
+    store = xr.open_zarr(str(destination))
+    if text := layer_file(store, destination.name) or points_layer_file(store, destination.name):
         write_style(destination.layer_file, text, destination.name, overwrite)
 
 
