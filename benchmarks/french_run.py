@@ -70,10 +70,12 @@ def picture(ds, obs, counts, model, folder):
     maps = ds.sel(time=YEAR).fog.fog_days(model, mainland, stations=obs, counts=counts).compute()
     unfamiliar = float((maps.applicable == 0).any("season").sum() / maps.fog_days[0, 0].count())
     print(f"{unfamiliar:.0%} of the map is not applicable")
-    # At this size the hatching would hide the mountains, so the README says it in words.
-    figure = maps.drop_vars("applicable").fog.plot(counts, periods="annual", highest=160)
-    figure.axes[0].collections[0].set_sizes([12])
-    figure.axes[0].collections[1].set_sizes([12])
+    # Météo-France writes "29-BREST-GUIPAVAS", with the number of the département first.
+    names = {
+        station: name.partition("-")[2].replace("_", " ").title()
+        for station, name in counts.name.to_series().items()
+    }
+    figure = maps.fog.plot(counts, periods="annual", names=names)
     figure.savefig(Path(folder, "france.png"), dpi=130, bbox_inches="tight")
 
 

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
+from fogmap.errors import InputError
 from fogmap.geo.grid import Grid, Window
 from fogmap.geo.ground import distance, position
 from fogmap.geo.surface import Surface
@@ -22,6 +23,7 @@ COAST, EDGE = "#3f5666", "#8f8d88"
 STEEP_SHARE, MOST_EXAGGERATION = 0.98, 25
 # Shading alters the colours that values are read from, so it stays this faint.
 DARKEST, LIGHTEST = 0.3, 0.25
+LEAST_CELLS_SHADED = 10  # Along a side. Fewer show no relief, and would only seem miscoloured.
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Ground:
         elevation, sea = (_carried(maps, name, grid) for name in ("elevation", "sea"))
         if surface is not None:
             row, column, inside = surface.cells_under(*grid.cells)
+            if not inside.any():
+                raise InputError("The terrain lies nowhere under the map. Pass a dem= that does.")
             inside, under = inside.reshape(grid.shape), (row, column)
             elevation = np.where(inside, surface.elevation[under].reshape(grid.shape), elevation)
             if surface.sea is not None:
@@ -94,7 +98,7 @@ class Ground:
     def _shading(self) -> np.ndarray:
         """White on slopes that face the north-west and black on the others, as RGBA bytes."""
         image = np.zeros((*self.grid.shape, 4), np.uint8)
-        if min(self.grid.shape) < 2:
+        if min(self.grid.shape) < LEAST_CELLS_SHADED:
             return image
         light = self._light()
         image[light > 0, :3] = 255

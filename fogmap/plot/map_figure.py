@@ -1,8 +1,10 @@
 """A figure of maps: of cells, of stations, or of stations on cells."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from textwrap import fill
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -22,7 +24,7 @@ from fogmap.plot.cells import draw_cells
 from fogmap.plot.dots import Dots, DotSizes, dot_key, has_positions
 from fogmap.plot.frame import draw_frame, draw_scale_bar, tallness
 from fogmap.plot.ground import Ground
-from fogmap.plot.names import USUAL_SHARE, Label, NamePlacer, Names, are_named, station_names
+from fogmap.plot.names import USUAL_SHARE, Label, NamePlacer, Names, are_asked_for, station_names
 from fogmap.plot.overlays import MARKER_POINTS, Overlay, Overlays, overlays_on
 from fogmap.plot.panels import MOST_CELLS, Views, has_any, panel_titles
 from fogmap.plot.scale import Scale
@@ -115,7 +117,9 @@ class _Maps:
         width = _panel_width(count, columns, tall)
         # A flat map still needs the height for its colour bar's label.
         height = max(width * tall, 1.6 / -(-count // columns)) + 0.35
-        figure, axes = panels(count, columns, height, AROUND_THE_MAPS, layout="compressed")
+        # Maps that are thinner than their titles must stand apart.
+        layout: Literal["compressed", "constrained"] = "compressed" if width > 1 else "constrained"
+        figure, axes = panels(count, columns, height, AROUND_THE_MAPS, layout=layout)
         return Sheet(figure, list(axes)), width
 
     def _scale(self) -> Scale:
@@ -159,14 +163,13 @@ class _Maps:
         if view in self.dots:
             dots = self.dots[view]
             points.append(np.column_stack([dots.x, dots.y]))
-            if names is not None or len(dots.x) < CROWDED * square_inches:
-                labels += _labels(dots, names)
+            labels += _labels(dots, names, is_crowded=len(dots.x) > CROWDED * square_inches)
             radius = max(radius, 0.6 * sizes.full**0.5 + 0.5)
         on_lines = [path for overlay in overlays for path in overlay.lines]
         in_the_way = np.vstack([*points, *on_lines])
         bar = draw_scale_bar(ax, self.ground.grid, self._mapped(view), in_the_way)
         if labels and names is not False:
-            share = USUAL_SHARE if names is None else 1
+            share = USUAL_SHARE if names is None or isinstance(names, Mapping) else 1
             placer = NamePlacer(
                 ax, labels, np.vstack(points), radius=radius, share=share, avoid=[bar]
             )
@@ -198,13 +201,14 @@ def _applicable(view: xr.Dataset) -> np.ndarray | None:
     return view.applicable.values if "applicable" in view else None
 
 
-def _labels(dots: Dots, names: Names) -> list[Label]:
-    """The most unusual stations first, since a reader asks about those."""
+def _labels(dots: Dots, names: Names, *, is_crowded: bool) -> list[Label]:
+    """Those asked for come first, and then the most unusual, since a reader asks about those."""
     if not len(dots.x):
         return []
-    texts, wanted = station_names(dots.stations, names), are_named(dots.stations, names)
-    order = np.lexsort([-np.abs(dots.values - np.median(dots.values)), ~dots.stand_out])
-    return [Label(dots.x[i], dots.y[i], texts[i]) for i in order if wanted[i]]
+    texts, asked = station_names(dots.stations, names), are_asked_for(dots.stations, names)
+    fills_up = not is_crowded and (names is None or isinstance(names, Mapping))
+    order = np.lexsort([-np.abs(dots.values - np.median(dots.values)), ~dots.stand_out, ~asked])
+    return [Label(dots.x[i], dots.y[i], texts[i]) for i in order if asked[i] or fills_up]
 
 
 def _columns(views: Views, tall: float) -> int:

@@ -44,14 +44,13 @@ def station_names(stations: xr.Dataset, names: Names = None) -> list[str]:
     ]
 
 
-def are_named(stations: xr.Dataset, names: Names) -> np.ndarray:
+def are_asked_for(stations: xr.Dataset, names: Names) -> np.ndarray:
     """For each station, whether `names` asks for its name. A list holds ids or names."""
-    if names is None or isinstance(names, bool | Mapping):
-        return np.full(stations.sizes["station"], names is not False)
+    if names is None or isinstance(names, bool):
+        return np.full(stations.sizes["station"], bool(names))
     wanted = [str(each) for each in listed(names)]
-    return np.isin(stations.station.values.astype(str), wanted) | np.isin(
-        station_names(stations), wanted
-    )
+    by_id = np.isin(stations.station.values.astype(str), wanted)
+    return by_id | np.isin(station_names(stations), wanted)
 
 
 def check_names(stations: xr.Dataset | None, names: Names) -> None:

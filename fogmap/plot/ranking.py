@@ -110,7 +110,11 @@ def _sheet(shown: Views, columns: int, rows: int) -> Sheet:
 
 def _finish_panel(ax: Axes, *, is_first: bool, narrow: bool, signed: bool) -> None:
     ax.tick_params(labelleft=is_first, labelsize=8.5)
-    ax.xaxis.set_major_locator(MaxNLocator(4 if narrow else 6, steps=[1, 2, 5, 10]))
+    # A tick at the very end would run into the next panel's first.
+    ticks = MaxNLocator(
+        4 if narrow else 6, steps=[1, 2, 5, 10], prune="both" if signed else "upper"
+    )
+    ax.xaxis.set_major_locator(ticks)
     ax.grid(axis="y", linewidth=0.4)
     ax.title.set_fontsize(9.5 if narrow else 10.5)
     if signed:

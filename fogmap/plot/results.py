@@ -17,8 +17,9 @@ from fogmap.maps.layers import PLACE_DIMS, check_dims
 from fogmap.model.definition import FogDefinition
 from fogmap.options import check_choice, listed, refuse_unused
 from fogmap.plot.charts import place_chart, profile_chart
+from fogmap.plot.cycle import month_by_hour
 from fogmap.plot.map_figure import MapOptions, map_of_cells, map_of_stations
-from fogmap.plot.names import Names, check_names
+from fogmap.plot.names import Names, check_names, station_names
 from fogmap.plot.observed import observed_views, with_observed
 from fogmap.plot.overlays import Overlays
 from fogmap.plot.panels import Choice, as_shown, chosen_views, thinned
@@ -99,13 +100,15 @@ def fog_maps(
     maps = _in_years(maps, years)
     maps = maps.squeeze([dim for dim in (*PLACE_DIMS, "hour") if maps.sizes.get(dim) == 1])
     check_names(maps if "station" in maps.coords else stations, names)
-    choice = Choice(periods, every_year=years is not None, one_panel=ax is not None)
+    of_maps = {"dem": dem, "overlays": overlays, "cmap": cmap}
+    if _is_a_daily_cycle(maps):
+        unused = {"stations": stations, "periods": periods, "kind": kind, "ax": ax} | of_maps
+        refuse_unused("With no hour selected, this figure shows fog by month and hour", **unused)
+        return month_by_hour(_renamed(maps, names), highest=highest, title=title)
+
     check_dims(maps, also=["visibility"])
     maps = _without_empty_points(thinned(maps))
-
-    of_maps = {"dem": dem, "overlays": overlays, "cmap": cmap}
-    if kind == "map" and "station" in maps.coords and "station" not in maps.dims:
-        maps = _as_one_of_many(maps)
+    choice = Choice(periods, every_year=years is not None, one_panel=ax is not None)
     if _is_mapped(maps, kind, any(each is not None for each in of_maps.values())):
         surface = None if dem is None else as_surface(dem)
         options = MapOptions(highest, cmap, names, overlays, surface, ax)
@@ -132,6 +135,18 @@ def _in_years(maps: xr.Dataset, years: int | Iterable[int] | None) -> xr.Dataset
     return maps.sel(year=sorted(set(listed(years))))
 
 
+def _is_a_daily_cycle(maps: xr.Dataset) -> bool:
+    is_spread = any(dim in maps.dims for dim in PLACE_DIMS if dim != "station")
+    return "hour" in maps.dims and "fog_hours" in maps and not is_spread
+
+
+def _renamed(maps: xr.Dataset, names: Names) -> xr.Dataset:
+    if "station" not in maps.coords:
+        return maps
+    texts = np.reshape(station_names(maps, names), maps.station.shape)
+    return maps.assign_coords(name=(maps.station.dims, texts))
+
+
 def _without_empty_points(maps: xr.Dataset) -> xr.Dataset:
     """Of a long record's thousands of stations, only a few dozen may have a trend."""
     if "station" not in maps.dims:
@@ -147,8 +162,8 @@ def _as_one_of_many(place: xr.Dataset) -> xr.Dataset:
 
 
 def _is_mapped(maps: xr.Dataset, kind: Kind | None, has_map_options: bool) -> bool:
-    if "station" in maps.dims:
-        is_network = maps.sizes["station"] > MOST_POINTS_CHARTED
+    if "station" in maps.coords:
+        is_network = maps.station.size > MOST_POINTS_CHARTED
         return kind == "map" if kind else is_network or has_map_options
     is_grid = grid_dims(maps) is not None
     if kind and is_grid != (kind == "map"):
@@ -163,6 +178,8 @@ def _map(
     choice: Choice,
     options: MapOptions,
 ) -> tuple[Sheet, str]:
+    if "station" in maps.coords and "station" not in maps.dims:
+        maps = _as_one_of_many(maps)
     views = chosen_views(maps, choice)
     if grid_dims(maps):
         sheet = map_of_cells(maps, views, observed_views(maps, stations, definition), options)
