@@ -17,6 +17,8 @@ RECORD_CHECKS = (
 )
 # These look at counts of fog days, as "impossible_values" does too.
 COUNT_CHECKS = ("partial_counts", "unobserved_zeros")
+# This holds each station's years against its neighbours'.
+BREAKS = "breaks"
 # These hold one input against another.
 CROSS_CHECKS = (
     "cube_clock",
@@ -28,7 +30,7 @@ CROSS_CHECKS = (
     "source",
     "home_clock",
 )
-CHECKS = ("repeats", *RECORD_CHECKS, *COUNT_CHECKS, *CROSS_CHECKS)
+CHECKS = ("repeats", *RECORD_CHECKS, *COUNT_CHECKS, BREAKS, *CROSS_CHECKS)
 
 _skipped: ContextVar[frozenset[str]] = ContextVar("skipped checks", default=frozenset())
 

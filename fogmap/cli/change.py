@@ -1,13 +1,214 @@
-"""Commands on change over time."""
+"""Commands on change over time: trends, anomalies, and the breaks in stations' records."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import pandas as pd
+import typer
+import xarray as xr
+
+import fogmap
+from fogmap.cli.options import Overwrite, StationFiles, numbers, option, require
+from fogmap.errors import InputError
+
+if TYPE_CHECKING:
+    from fogmap.calendar.periods import By
+
+TABLES = (".csv", ".json", ".gpkg")
+FIGURES = (".png", ".pdf", ".svg")
+
+OnlyYears = Annotated[str | None, option("Only these years, such as 1960-2023.")]
+AddUpBy = Annotated[str | None, option("season or year, to add shorter periods up first.")]
+NoRescale = Annotated[
+    bool, option("Leave a model's changes as small as it makes them.", "--no-rescale")
+]
 
 
-def trend() -> None:
-    """Not built yet."""
+@dataclass
+class StationRecords(StationFiles):
+    counts: Annotated[
+        list[str] | None, option("Counted fog days: a path, folder or quoted glob. Repeatable.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        require(
+            "--stations",
+            self.stations,
+            columns=self.columns,
+            units=self.units,
+            timezone=self.timezone,
+        )
+        require(
+            "--stations or --counts",
+            self.stations or self.counts,
+            locations=self.locations,
+            encoding=self.encoding,
+            period=self.period,
+        )
+
+    def paths(self) -> list[str | None]:
+        return [*super().paths(), *(self.counts or ())]
+
+    def read(self) -> xr.Dataset:
+        from fogmap.read.counts.dataset import within
+
+        if bool(self.counts) == bool(self.stations):
+            raise InputError("This command needs either --counts or --stations.")
+        if not self.counts:
+            return self.obs()
+        counts = fogmap.read_counts(self.counts, self.locations, encoding=self.encoding)
+        return within(counts, self.span) if self.span else counts
 
 
-def anomaly() -> None:
-    """Not built yet."""
+@dataclass
+class Records(StationRecords):
+    maps: Annotated[str | None, option("A Zarr store from `fogmap map` or `interpolate`.")] = None
+
+    def paths(self) -> list[str | None]:
+        return [*super().paths(), self.maps]
+
+    def read(self) -> xr.Dataset:
+        if sum(map(bool, (self.maps, self.counts, self.stations))) != 1:
+            raise InputError("This command needs one of --maps, --counts and --stations.")
+        return fogmap.open_maps(self.maps) if self.maps else super().read()
 
 
-def breaks() -> None:
-    """Not built yet."""
+@dataclass
+class Outputs:
+    out: Annotated[
+        str | None, option("A .zarr, .tif or .nc for a grid. A .csv, .json or .gpkg for stations.")
+    ] = None
+    figure: Annotated[Path | None, option("Draw the result in this .png, .pdf or .svg.")] = None
+    overwrite: Overwrite = False
+
+    @property
+    def is_table(self) -> bool:
+        return str(self.out).lower().endswith(TABLES)
+
+    def read_after_checks(self, records: Records) -> xr.Dataset:
+        """The input, once it is sure that the results can be written and would cost no file."""
+        from fogmap.write.batch import finished_outputs
+        from fogmap.write.guard import Output, check_outputs
+        from fogmap.write.table import check_table_path
+
+        if not (self.out or self.figure):
+            raise InputError("This command needs --out or --figure.")
+        if self.figure and self.figure.suffix.lower() not in FIGURES:
+            raise InputError(f"--figure must end in .png, .pdf or .svg, but is {self.figure}.")
+        outputs = [Output(self.figure)] if self.figure else []
+        if self.out:
+            outputs += [Output(self.out)] if self.is_table else finished_outputs(self.out)
+        check_outputs(outputs, filter(None, records.paths()), overwrite=self.overwrite)
+
+        source = records.read()
+        if self.out and "station" in source.dims:
+            check_table_path(self.out)
+        elif self.is_table:
+            raise InputError("These maps are a grid, so --out must end in .zarr, .tif or .nc.")
+        return source
+
+    def save(self, result: xr.Dataset) -> None:
+        from fogmap.atomic import replacing
+        from fogmap.write.batch import write_maps
+        from fogmap.write.table import write_table
+
+        if self.out:
+            if self.is_table:
+                result = result.compute()
+                write_table(_with_geometry(_rows(result)), self.out)
+            else:
+                result = write_maps(result, self.out, overwrite=self.overwrite)
+            typer.echo(f"Wrote {self.out}")
+        if self.figure:
+            with replacing(self.figure, overwrite=self.overwrite) as new:
+                result.fog.plot().savefig(new)
+            typer.echo(f"Wrote {self.figure}")
+        typer.echo(result.attrs["comment"])
+
+
+def trend(
+    outputs: Outputs,
+    records: Records,
+    years: OnlyYears = None,
+    by: AddUpBy = None,
+    min_years: Annotated[int, option("Leave out places with fewer counted years (10).")] = 10,
+    level: Annotated[float, option("How often the interval holds the true slope (0.95).")] = 0.95,
+    false_discovery_rate: Annotated[
+        float, option("The share of significant places that may be so by chance (0.05).")
+    ] = 0.05,
+    no_rescale: NoRescale = False,
+) -> None:
+    """The trend in fog days or hours a decade, from --maps, --counts or --stations."""
+    result = fogmap.trend(
+        outputs.read_after_checks(records),
+        numbers(years),
+        cast("By | None", by),
+        level=level,
+        false_discovery_rate=false_discovery_rate,
+        min_years=min_years,
+        rescale=not no_rescale,
+    )
+    outputs.save(result)
+
+
+def anomaly(
+    outputs: Outputs,
+    records: Records,
+    reference: Annotated[
+        str | None, option("The years of the mean, such as 1991-2020. Default: all.")
+    ] = None,
+    years: OnlyYears = None,
+    by: AddUpBy = None,
+    no_rescale: NoRescale = False,
+) -> None:
+    """Each period's fog less its usual, from --maps, --counts or --stations."""
+    if "," in (reference or ""):
+        raise InputError(f"--reference is one range, such as 1991-2020, not {reference}.")
+    reference_years = numbers(reference)
+    result = fogmap.anomaly(
+        outputs.read_after_checks(records),
+        (reference_years[0], reference_years[-1]) if reference_years else None,
+        numbers(years),
+        cast("By | None", by),
+        rescale=not no_rescale,
+    )
+    outputs.save(result)
+
+
+def breaks(
+    records: StationRecords,
+    out: Annotated[Path | None, option("A .csv, .json or .gpkg file.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """List where a record in --counts or --stations jumps against its neighbours'."""
+    from fogmap.write.guard import Output, check_outputs
+    from fogmap.write.table import check_table_path, write_table
+
+    require("--out", out, overwrite=overwrite or None)
+    if out:
+        check_outputs([Output(out)], filter(None, records.paths()), overwrite=overwrite)
+        check_table_path(out)
+    table = fogmap.breaks(records.read())
+    typer.echo(f"Jumps found: {len(table):,}, at {table.station.nunique():,} of the stations.")
+    if out:
+        write_table(_with_geometry(table), out)
+        typer.echo(f"Wrote {out}")
+    elif len(table):
+        shown = table[["station", "year", "ratio", "p_value"]]
+        typer.echo(shown.to_string(index=False, float_format="{:.2g}".format))
+
+
+def _rows(result: xr.Dataset) -> pd.DataFrame:
+    """One for each station and period that has a result."""
+    first, *_ = result.data_vars
+    others = [dim for dim in result[first].dims if dim != "station"]
+    return result.to_dataframe(["station", *others]).dropna(subset=[first]).reset_index()
+
+
+def _with_geometry(table: pd.DataFrame) -> pd.DataFrame:
+    """So that a GeoPackage shows the stations on a map."""
+    import geopandas
+
+    points = geopandas.points_from_xy(table.longitude, table.latitude, crs=4326)
+    return geopandas.GeoDataFrame(table, geometry=points)

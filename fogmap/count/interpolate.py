@@ -31,6 +31,7 @@ from fogmap.model.skill import NOT_KNOWN
 from fogmap.options import check_choice
 from fogmap.overrule import is_on
 from fogmap.place.anomalies import PeriodAnomalies
+from fogmap.place.homogenise import homogenised
 from fogmap.place.interpolation import Interpolation, verdict_on
 from fogmap.place.networks import factors_in_words, network_factors
 from fogmap.place.tally import Tally
@@ -51,7 +52,8 @@ def interpolate(
     """Each period's fog days from counts and the surface alone, with no reanalysis. Lazy.
 
     The maps are laid out like those of `fog_days`, with their intervals and `applicable`. A period
-    that no station counted is NaN.
+    that no station counted is NaN. A record that jumps against its neighbours' is first brought to
+    its latest level.
 
     Parameters
     ----------
@@ -151,6 +153,7 @@ def _some_cells(surface: Surface) -> Places:
 def _sites(counts: xr.Dataset, surface: Surface) -> Tally:
     stations = Tally.of_counts(counts, as_places(counts, surface))
     traits_lacking(stations.ids, stations.places, surface)
+    stations = homogenised(stations)
     factors = network_factors(stations)
     for note in factors_in_words(factors):
         warn(note)

@@ -11,6 +11,7 @@ import xarray as xr
 
 from fogmap.apply.run import ModelRun
 from fogmap.calendar.days import in_whole_days, local_days
+from fogmap.calendar.periods import year_of
 from fogmap.checks.counts import check_same_fog, usable_counts
 from fogmap.correct.blending import Blending
 from fogmap.count.counter import COUNT, FogCounter
@@ -24,6 +25,7 @@ from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.geo.grid import Grid
 from fogmap.geo.places import Places
 from fogmap.geo.points import as_places, as_points, points_of, station_list
+from fogmap.place.homogenise import homogenised
 from fogmap.place.networks import factors_in_words, network_factors
 from fogmap.place.place_model import SiteCounts
 from fogmap.place.tally import HOURLY, SPARSE, Tally
@@ -53,7 +55,8 @@ class StationCounts:
         stations = _in_line(Tally.joined(tallies), run)
         if not stations.has_counts.any():
             raise TooLittleData("None of the stations can be blended in: map without stations=.")
-        tally = stations[stations.has_counts].by_site()
+        sites = stations[stations.has_counts].by_site()
+        tally = homogenised(sites, _years_learnt(run, schedule), schedule.periods)
 
         observed = tally.totals(schedule.periods, min_coverage)
         observed[~schedule.countable] = np.nan
@@ -134,6 +137,13 @@ def _in_line(stations: Tally, run: ModelRun) -> Tally:
     for note in factors_in_words(new):
         warn(note)
     return stations.scaled(new)
+
+
+def _years_learnt(run: ModelRun, schedule: Schedule) -> range:
+    """Those in which the model learnt its stations' levels, from which departures are taken."""
+    ends = run.model.period or (schedule.days[0], schedule.days[-1])
+    first, last = year_of(np.array(ends, "M8[D]"))
+    return range(first, last + 1)
 
 
 def _solved(
