@@ -114,7 +114,7 @@ def trend(
         f"Theil-Sen slopes over {span}, at places with {min_years} years or more. The "
         f"{_percent(level)} intervals and p-values are those of the Mann-Kendall test, "
         f"{'with' if autocorrelation else 'without'} an allowance for autocorrelation. "
-        f"Significance holds the false-discovery rate of each map at {_percent(false_discovery_rate)}."
+        f"Significance holds each map's false-discovery rate at {_percent(false_discovery_rate)}."
     )
     jumps = note_on_jumps(maps, ratio, "only years on the same side of the jump were compared")
     attrs = {
