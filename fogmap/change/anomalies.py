@@ -12,6 +12,7 @@ from fogmap.correct.intervals import COVERAGE, root_of
 from fogmap.correct.swing import Swing
 from fogmap.errors import InputError, TooLittleData
 from fogmap.place.breaks import to_one_level
+from fogmap.provenance import step
 
 LEAST_YEARS = 2
 LEAST_SHARE_OF_REFERENCE = 0.5
@@ -82,23 +83,29 @@ def anomaly(
     variables = {name: departure}
     if swing := record.applied_swing:
         most = MOST_DAYS[record.by] * (1 if record.name == "fog_days" else 24)
-        rescaled = zip(("", "_lower", "_upper"), _rescaled(departure, usual, swing), strict=True)
-        variables = {name + side: each.clip(-usual, most - usual) for side, each in rescaled}
+        rescaled = _rescaled(departure, usual, swing, maps.get("interval_scale", 1.0))
+        for side, values in zip(("", "_lower", "_upper"), rescaled, strict=True):
+            variables[name + side] = values.clip(-usual, most - usual)
     variables = {key: values.astype("f4") for key, values in variables.items()}
     variables["years_used"] = years_used
     if record.applicable is not None:
         variables["applicable"] = record.applicable.sel(year=years)
 
     first, last = reference_years[0], reference_years[-1]
-    method = f"Each {record.by}'s {record.quantity}, less their mean over {first}–{last}."
+    method = (
+        f"Anomalies are each {record.by}'s {record.quantity} less their mean in {first}–{last}."
+    )
     jumps = note_on_jumps(maps, ratio, "it was brought to its level in the reference years")
-    attrs = {
-        "title": f"Anomaly of {record.quantity} by {record.by}, against {first}–{last}",
-        "years": years,
-        "reference": [first, last],
-    }
-    result = record.result(variables, _descriptions(record, name), [method, jumps], attrs)
-    return result.assign_coords(record.counts.sel(year=years).coords)
+    taken = step("anomaly", reference=(first, last), by=record.by, rescale=rescale)
+    result = record.dataset(variables, _descriptions(record, name))
+    yearly = record.counts.sel(year=years).coords
+    result = result.assign_coords({k: v.variable for k, v in yearly.items() if "year" in v.dims})
+    return result.assign_attrs(
+        record.attrs(taken, [method, jumps]),
+        title=f"Anomaly of {record.quantity} by {record.by}, against {first}–{last}",
+        years=years,
+        reference=[first, last],
+    )
 
 
 def _reference_years(maps: xr.Dataset, reference: tuple[int, int] | None) -> list[int]:
@@ -136,12 +143,15 @@ def _factors(ratio: xr.DataArray, reference_years: list[int]) -> xr.DataArray:
 
 
 def _rescaled(
-    departure: xr.DataArray, usual: xr.DataArray, swing: Swing
+    departure: xr.DataArray, usual: xr.DataArray, swing: Swing, error_scale: xr.DataArray | float
 ) -> tuple[xr.DataArray, xr.DataArray, xr.DataArray]:
-    """The anomaly, and the lower and upper ends of its interval."""
+    """The anomaly, and the lower and upper ends of its interval.
+
+    The swing is that of fog days. `error_scale` carries its scatter over to hours and other limits.
+    """
     departure = departure / swing.share
     root = xr.apply_ufunc(root_of, usual, dask="allowed")
-    deviation = ((swing.scatter * root) ** 2 + (swing.error * departure) ** 2) ** 0.5
+    deviation = ((swing.scatter * error_scale * root) ** 2 + (swing.error * departure) ** 2) ** 0.5
     reach = ndtri((1 + COVERAGE) / 2) * deviation
     return departure, departure - reach, departure + reach
 

@@ -9,7 +9,7 @@ import xarray as xr
 
 from fogmap.calendar.periods import MONTHS_IN, By
 from fogmap.change.periods import added_up, period_of
-from fogmap.change.stations import is_modelled
+from fogmap.change.stations import is_modelled, provenance_after
 from fogmap.checks.sampling import read_now
 from fogmap.correct.intervals import interval_key
 from fogmap.correct.swing import Swing
@@ -17,6 +17,7 @@ from fogmap.count.labels import APPLICABLE_ATTRS
 from fogmap.errors import InputError
 from fogmap.maps.captions import qualifiers
 from fogmap.maps.climatology import blending_note, count_name
+from fogmap.maps.selection import as_selected
 
 # A model that swings less than this tells too little for its changes to be blown up further.
 LEAST_SHARE = 1 / 3
@@ -59,7 +60,7 @@ class Record:
     @property
     def quantity(self) -> str:
         """As "fog days under 200 m"."""
-        return self.name.replace("_", " ") + qualifiers(self.source)
+        return self.name.replace("_", " ") + qualifiers(as_selected(self.source))
 
     @property
     def applied_swing(self) -> Swing | None:
@@ -67,14 +68,10 @@ class Record:
             return None
         return self.swing._replace(share=max(self.swing.share, LEAST_SHARE))
 
-    def result(
-        self,
-        variables: Mapping[str, xr.DataArray],
-        described: Mapping[str, Mapping[str, object]],
-        notes: Iterable[str],
-        attrs: Mapping[str, object],
+    def dataset(
+        self, variables: Mapping[str, xr.DataArray], described: Mapping[str, Mapping[str, object]]
     ) -> xr.Dataset:
-        """With the source's CRS and attributes, and a comment that says what was done."""
+        """With the source's CRS, and those of its coordinates that hold for all years."""
         count = self.source[self.name]
         crs = (count.encoding | count.attrs).get("grid_mapping")
         linked = {"grid_mapping": crs} if crs in self.source.coords else {}
@@ -84,16 +81,27 @@ class Record:
             in_order = values.variable.transpose(*self.counts.dims, missing_dims="ignore")
             result[name] = in_order.dims, in_order.data, {**described[name], **linked}
         for coordinate in self.counts.coords.values():
-            if "year" not in coordinate.dims:
+            if "year" not in coordinate.dims and coordinate.name != "interval_scale":
                 result.coords[coordinate.name] = coordinate.variable
-
-        kept = {key: value for key, value in self.source.attrs.items() if key not in OF_COUNTS}
-        sentences = [kept.get("comment"), *notes, *self._notes()]
-        result.attrs = kept | {"by": self.by, "quantity": self.name, **attrs}
-        result.attrs["comment"] = " ".join(filter(None, sentences))
-        if swing := self.applied_swing:
-            result.attrs["rescaled_by"] = 1 / swing.share
         return result
+
+    def attrs(
+        self, step: str, sentences: Iterable[str], references: Iterable[str] = ()
+    ) -> dict[str, object]:
+        """Those of the source that still hold, and what this `step` did, in these `sentences`."""
+        source = as_selected(self.source)
+        attrs = {key: value for key, value in source.attrs.items() if key not in OF_COUNTS}
+        attrs |= {"by": self.by, "quantity": self.name}
+        attrs |= provenance_after(step, source).attrs
+        done = [*sentences, *self._notes()]
+        additions = {"comment": done, "methods": done, "references": references}
+        for key, added in additions.items():
+            separator = "\n" if key == "references" else " "
+            if text := separator.join(filter(None, [attrs.get(key), *added])):
+                attrs[key] = text
+        if swing := self.applied_swing:
+            attrs["rescaled_by"] = 1 / swing.share
+        return attrs
 
     def _notes(self) -> list[str]:
         notes = []
@@ -121,6 +129,6 @@ def _is_blended(maps: xr.Dataset) -> bool:
     if note := blending_note(maps):
         raise InputError(
             f"{note} Their difference would pass for a change of climate. Choose years of one kind "
-            "with years= or --years, or map again without stations and counts."
+            "with years=, or map again without stations and counts."
         )
     return bool(read_now(maps.blended).any())

@@ -11,6 +11,7 @@ from fogmap.geo.points import POSITION, as_points
 from fogmap.maps.climatology import count_name
 from fogmap.overrule import BREAKS, how_to_skip, is_on
 from fogmap.place.breaks import LEAST_YEARS, find_breaks, jumps_in_words
+from fogmap.provenance import Provenance, step
 
 
 def breaks(counts: xr.Dataset) -> pd.DataFrame:
@@ -64,7 +65,15 @@ def breaks(counts: xr.Dataset) -> pd.DataFrame:
         "neighbours": found.neighbours[station, year].astype(int),
     }
     about = [name for name in ("name", *POSITION) if name in stations.coords]
-    return pd.DataFrame(columns | {name: stations[name].values[station] for name in about})
+    table = pd.DataFrame(columns | {name: stations[name].values[station] for name in about})
+    table.attrs.update(provenance_after(step("breaks"), counts).attrs)
+    return table
+
+
+def provenance_after(step_taken: str, counts: xr.Dataset) -> Provenance:
+    """Counts that were only read have no history yet, and are named as the step's input."""
+    earlier = Provenance.recorded_in(counts.attrs)
+    return earlier.then(step_taken, counts=None if earlier.history else counts)
 
 
 def is_modelled(counts: xr.Dataset) -> bool:

@@ -11,11 +11,18 @@ from fogmap.change.slopes import Slopes, robust_slopes
 from fogmap.change.stations import jumps_of, note_on_jumps
 from fogmap.correct.swing import Swing
 from fogmap.errors import InputError, TooLittleData
+from fogmap.provenance import step
 
 LEAST_YEARS = 10
 YEARS_A_DECADE = 10
 # Each value of these is a map of its own. Any other dimension runs over places.
 SEPARATE_MAPS = ("season", "month", "visibility", "hour", "member")
+REFERENCES = (
+    "Benjamini, Y., and Y. Hochberg, 1995: Controlling the false discovery rate. Journal of the "
+    "Royal Statistical Society B, 57, 289-300.",
+    "Sen, P. K., 1968: Estimates of the regression coefficient based on Kendall's tau. Journal of "
+    "the American Statistical Association, 63, 1379-1389.",
+)
 
 
 def trend(
@@ -108,23 +115,27 @@ def trend(
         variables["applicable"] = (record.applicable.mean("year") + 0.5) // 1
     if ratio is not None:
         variables["breaks"] = ratio.count("year").astype("i2")
+        # Jumps in a record that gets no trend are not worth a warning.
+        ratio = ratio.where(slope.notnull().any(set(slope.dims) - {"station"}))
 
     span = f"{years[0]}–{years[-1]}"
     method = (
-        f"Theil-Sen slopes over {span}, at places with {min_years} years or more. The "
-        f"{_percent(level)} intervals and p-values are those of the Mann-Kendall test, "
+        f"Trends are Theil-Sen slopes (Sen 1968) over {span}, at places with {min_years} years or "
+        f"more. Their {_percent(level)} intervals and p-values are those of the Mann-Kendall test, "
         f"{'with' if autocorrelation else 'without'} an allowance for autocorrelation. "
-        f"Significance holds each map's false-discovery rate at {_percent(false_discovery_rate)}."
+        f"Significance holds each map's false-discovery rate at {_percent(false_discovery_rate)} "
+        "(Benjamini and Hochberg 1995)."
     )
     jumps = note_on_jumps(maps, ratio, "only years on the same side of the jump were compared")
-    attrs = {
-        "title": f"Trend in {record.quantity} by {record.by}, {span}",
-        "years": years,
-        "confidence_level": level,
-        "false_discovery_rate": false_discovery_rate,
-    }
-    described = _descriptions(record, level, false_discovery_rate)
-    return record.result(variables, described, [method, jumps], attrs)
+    taken = step("trend", by=record.by, years=span, level=level, rescale=rescale)
+    result = record.dataset(variables, _descriptions(record, level, false_discovery_rate))
+    return result.assign_attrs(
+        record.attrs(taken, [method, jumps], REFERENCES),
+        title=f"Trend in {record.quantity} by {record.by}, {span}",
+        years=years,
+        confidence_level=level,
+        false_discovery_rate=false_discovery_rate,
+    )
 
 
 def _check_options(level: float, false_discovery_rate: float, min_years: int) -> None:

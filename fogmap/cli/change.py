@@ -10,13 +10,12 @@ import xarray as xr
 
 import fogmap
 from fogmap.cli.options import Overwrite, StationFiles, numbers, option, require
+from fogmap.cli.output import Results
 from fogmap.errors import InputError
+from fogmap.provenance import about
 
 if TYPE_CHECKING:
     from fogmap.calendar.periods import By
-
-TABLES = (".csv", ".json", ".gpkg")
-FIGURES = (".png", ".pdf", ".svg")
 
 OnlyYears = Annotated[str | None, option("Only these years, such as 1960-2023.")]
 AddUpBy = Annotated[str | None, option("season or year, to add shorter periods up first.")]
@@ -77,54 +76,49 @@ class Records(StationRecords):
 @dataclass
 class Outputs:
     out: Annotated[
-        str | None, option("A .zarr, .tif or .nc for a grid. A .csv, .json or .gpkg for stations.")
+        str | None, option("A grid's .zarr, .tif or .nc, or stations' .csv, .xlsx, .json or .gpkg.")
     ] = None
     figure: Annotated[Path | None, option("Draw the result in this .png, .pdf or .svg.")] = None
     overwrite: Overwrite = False
 
-    @property
-    def is_table(self) -> bool:
-        return str(self.out).lower().endswith(TABLES)
-
     def read_after_checks(self, records: Records) -> xr.Dataset:
         """The input, once it is sure that the results can be written and would cost no file."""
-        from fogmap.write.batch import finished_outputs
-        from fogmap.write.guard import Output, check_outputs
         from fogmap.write.table import check_table_path
 
         if not (self.out or self.figure):
             raise InputError("This command needs --out or --figure.")
-        if self.figure and self.figure.suffix.lower() not in FIGURES:
-            raise InputError(f"--figure must end in .png, .pdf or .svg, but is {self.figure}.")
-        outputs = [Output(self.figure)] if self.figure else []
-        if self.out:
-            outputs += [Output(self.out)] if self.is_table else finished_outputs(self.out)
-        check_outputs(outputs, filter(None, records.paths()), overwrite=self.overwrite)
-
+        self._results(records).check()
         source = records.read()
         if self.out and "station" in source.dims:
             check_table_path(self.out)
-        elif self.is_table:
+        elif self._is_table:
             raise InputError("These maps are a grid, so --out must end in .zarr, .tif or .nc.")
         return source
 
-    def save(self, result: xr.Dataset) -> None:
-        from fogmap.atomic import replacing
+    def save(self, result: xr.Dataset, records: Records) -> None:
         from fogmap.write.batch import write_maps
-        from fogmap.write.table import write_table
 
-        if self.out:
-            if self.is_table:
-                result = result.compute()
-                write_table(_with_geometry(_rows(result)), self.out)
-            else:
-                result = write_maps(result, self.out, overwrite=self.overwrite)
+        if self.out and self._is_table:
+            result = result.compute()
+            _write_points(_rows(result), self.out)
+        elif self.out:
+            result = write_maps(result, self.out, overwrite=self.overwrite)
             typer.echo(f"Wrote {self.out}")
         if self.figure:
-            with replacing(self.figure, overwrite=self.overwrite) as new:
-                result.fog.plot().savefig(new)
-            typer.echo(f"Wrote {self.figure}")
+            self._results(records).save_figure(result.fog.plot())
         typer.echo(result.attrs["comment"])
+
+    @property
+    def _is_table(self) -> bool:
+        from fogmap.write.table import SUFFIXES
+
+        return str(self.out).lower().endswith(SUFFIXES)
+
+    def _results(self, records: Records) -> Results:
+        file, map_path = (self.out, None) if self._is_table else (None, self.out)
+        return Results(
+            records.paths(), self.overwrite, file, map_path, figure=self.figure, resumes=False
+        )
 
 
 def trend(
@@ -149,7 +143,7 @@ def trend(
         min_years=min_years,
         rescale=not no_rescale,
     )
-    outputs.save(result)
+    outputs.save(result, records)
 
 
 def anomaly(
@@ -173,27 +167,25 @@ def anomaly(
         cast("By | None", by),
         rescale=not no_rescale,
     )
-    outputs.save(result)
+    outputs.save(result, records)
 
 
 def breaks(
     records: StationRecords,
-    out: Annotated[Path | None, option("A .csv, .json or .gpkg file.")] = None,
+    out: Annotated[Path | None, option("A .csv, .xlsx, .json or .gpkg file.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """List where a record in --counts or --stations jumps against its neighbours'."""
-    from fogmap.write.guard import Output, check_outputs
-    from fogmap.write.table import check_table_path, write_table
+    from fogmap.write.table import check_table_path
 
     require("--out", out, overwrite=overwrite or None)
+    Results(records.paths(), overwrite, file=out).check()
     if out:
-        check_outputs([Output(out)], filter(None, records.paths()), overwrite=overwrite)
         check_table_path(out)
     table = fogmap.breaks(records.read())
     typer.echo(f"Jumps found: {len(table):,}, at {table.station.nunique():,} of the stations.")
     if out:
-        write_table(_with_geometry(table), out)
-        typer.echo(f"Wrote {out}")
+        _write_points(table, out)
     elif len(table):
         shown = table[["station", "year", "ratio", "p_value"]]
         typer.echo(shown.to_string(index=False, float_format="{:.2g}".format))
@@ -203,12 +195,19 @@ def _rows(result: xr.Dataset) -> pd.DataFrame:
     """One for each station and period that has a result."""
     first, *_ = result.data_vars
     others = [dim for dim in result[first].dims if dim != "station"]
-    return result.to_dataframe(["station", *others]).dropna(subset=[first]).reset_index()
+    rows = result.to_dataframe(["station", *others]).dropna(subset=[first]).reset_index()
+    rows.attrs = about(result.attrs)
+    return rows
 
 
-def _with_geometry(table: pd.DataFrame) -> pd.DataFrame:
-    """So that a GeoPackage shows the stations on a map."""
+def _write_points(table: pd.DataFrame, path: str | Path) -> None:
+    """With their geometry, so that a GeoPackage shows the stations on a map."""
     import geopandas
 
+    from fogmap.write.table import write_table
+
     points = geopandas.points_from_xy(table.longitude, table.latitude, crs=4326)
-    return geopandas.GeoDataFrame(table, geometry=points)
+    located = geopandas.GeoDataFrame(table, geometry=points)
+    located.attrs = table.attrs
+    write_table(located, path)
+    typer.echo(f"Wrote {path}")

@@ -35,6 +35,7 @@ from fogmap.place.homogenise import homogenised
 from fogmap.place.interpolation import Interpolation, verdict_on
 from fogmap.place.networks import factors_in_words, network_factors
 from fogmap.place.tally import Tally
+from fogmap.provenance import Provenance, step
 from fogmap.read.counts import is_counts
 from fogmap.surface.dataset import Terrain, as_surface, with_traits
 from fogmap.threads import limited
@@ -69,9 +70,11 @@ def interpolate(
     check_choice("by", by, By)
     if dem is None:
         raise InputError("Interpolation needs terrain, from open_surface or open_dem.")
+    given = counts
     if not is_counts(counts):
         counts = _of_reports(counts)
     surface = with_traits(as_surface(dem))
+    provenance = Provenance().then(step("interpolate", by=by), counts=given, terrain=dem)
     counts, _ = usable_counts(counts, surface)
     _check_are_near(counts, surface)
     sites = _sites(counts, surface)
@@ -122,6 +125,7 @@ def interpolate(
         "fog_definition": f"Fog as the stations counted it, taken to be under {visibility:g} m.",
         "fog_visibility": visibility,
         "clock": "Days are those of the stations' counts.",
+        **provenance.attrs,
     }
     maps.attrs |= {key: value for key, value in counts.attrs.items() if key.startswith(MEANING)}
     return with_what_means_need(maps, periods, is_counted, is_counted, interpolation.intervals)

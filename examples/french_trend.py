@@ -1,0 +1,34 @@
+"""French fog since 1960, from the monthly counts of Météo-France's stations.
+
+python french_trend.py DATA_FOLDER
+
+The folder holds france/fog_days_1950_2023.csv.gz and france/dem.tif. It defaults to FOGMAP_DATA.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import fogmap
+
+
+def main(folder=None):
+    france = Path(folder or os.environ["FOGMAP_DATA"]) / "france"
+    counts = fogmap.read_counts(france / "fog_days_1950_2023.csv.gz")
+
+    # All stations help to find the jumps, but only the long records get a trend.
+    trend = counts.fog.trend(years=slice(1960, None), by="year", min_years=45)
+    trend = trend.dropna("station", subset=["slope"])
+    trend.fog.plot(dem=fogmap.open_dem(france / "dem.tif")).savefig("french_trend.png")
+
+    table = trend.to_dataframe().sort_values("slope")
+    table.to_csv("french_trend.csv")
+    changed = table.slope[table.significant == 1]
+    print(f"At {len(table)} stations, the median is {table.slope.median():+.1f} fog days a decade.")
+    print(f"Fog falls significantly at {sum(changed < 0)}, and rises at {sum(changed > 0)}.")
+    print(f"{sum(table.breaks > 0)} of the records jump, and their jumps are left out.")
+    return table
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
