@@ -31,9 +31,11 @@ from fogmap.model.skill import NOT_KNOWN
 from fogmap.options import check_choice
 from fogmap.overrule import is_on
 from fogmap.place.anomalies import PeriodAnomalies
+from fogmap.place.homogenise import homogenised
 from fogmap.place.interpolation import Interpolation, verdict_on
 from fogmap.place.networks import factors_in_words, network_factors
 from fogmap.place.tally import Tally
+from fogmap.provenance import Provenance, step
 from fogmap.read.counts import is_counts
 from fogmap.surface.dataset import Terrain, as_surface, with_traits
 from fogmap.threads import limited
@@ -51,7 +53,8 @@ def interpolate(
     """Each period's fog days from counts and the surface alone, with no reanalysis. Lazy.
 
     The maps are laid out like those of `fog_days`, with their intervals and `applicable`. A period
-    that no station counted is NaN.
+    that no station counted is NaN. A record that jumps against its neighbours' is first brought to
+    its latest level.
 
     Parameters
     ----------
@@ -67,9 +70,11 @@ def interpolate(
     check_choice("by", by, By)
     if dem is None:
         raise InputError("Interpolation needs terrain, from open_surface or open_dem.")
+    given = counts
     if not is_counts(counts):
         counts = _of_reports(counts)
     surface = with_traits(as_surface(dem))
+    provenance = Provenance().then(step("interpolate", by=by), counts=given, terrain=dem)
     counts, _ = usable_counts(counts, surface)
     _check_are_near(counts, surface)
     sites = _sites(counts, surface)
@@ -120,6 +125,7 @@ def interpolate(
         "fog_definition": f"Fog as the stations counted it, taken to be under {visibility:g} m.",
         "fog_visibility": visibility,
         "clock": "Days are those of the stations' counts.",
+        **provenance.attrs,
     }
     maps.attrs |= {key: value for key, value in counts.attrs.items() if key.startswith(MEANING)}
     return with_what_means_need(maps, periods, is_counted, is_counted, interpolation.intervals)
@@ -151,6 +157,7 @@ def _some_cells(surface: Surface) -> Places:
 def _sites(counts: xr.Dataset, surface: Surface) -> Tally:
     stations = Tally.of_counts(counts, as_places(counts, surface))
     traits_lacking(stations.ids, stations.places, surface)
+    stations = homogenised(stations)
     factors = network_factors(stations)
     for note in factors_in_words(factors):
         warn(note)
