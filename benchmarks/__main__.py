@@ -11,6 +11,8 @@ for name in sys.argv[1:] or [
     "plumbing",
     "skill",
     "places",
+    "limits",
+    "change",
     "forecasts",
     "dutch_run",
     "french_run",

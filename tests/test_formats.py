@@ -27,7 +27,7 @@ def test_a_model_of_format_1_still_makes_its_map_of_format_1(tmp_path):
     shutil.unpack_archive(FOLDER / "simulated_1.zarr.zip", tmp_path / "fog.zarr")
     saved, (ds, dem) = fogmap.open_maps(tmp_path / "fog.zarr"), features_cube()
     made = ds.fog.fog_days(model, dem=dem, by="year", day_offset=saved.day_offset)
-    xr.testing.assert_allclose(saved[list(made)], made, rtol=1e-4)
+    xr.testing.assert_allclose(saved[list(made)], made.drop_vars("elevation"), rtol=1e-4)
     assert saved.skill == model.skill.verdict and saved.fog_days.max() > 10
     assert len(model.stations) == 5 and len(model.importance) == 3 and saved.rio.crs == dem.rio.crs
 
@@ -69,6 +69,26 @@ def test_a_place_model_of_format_4_counts_as_it_did():
     np.testing.assert_allclose(maps.fog_days, [[28.466, 33.157], [48.755, np.nan]], rtol=1e-4)
     np.testing.assert_allclose(maps.fog_days_upper, [[46.653, 52.115], [71.065, np.nan]], rtol=1e-4)
     assert model.count_stations == 8 and "exposure_5km" in set(model.trait_effects.trait)
+
+
+def test_a_model_of_format_5_counts_other_limits_as_it_did():
+    model, (ds, dem) = fogmap.load_model(FOLDER / "limits_5.fogmodel"), features_cube()
+    hours, days = (
+        count(model, dem, visibility=[550, 2000]).sel(year=2020, season="SON").isel(x=0, y=0)
+        for count in (ds.fog.fog_hours, ds.fog.fog_days)
+    )
+    np.testing.assert_allclose(hours.fog_hours, [11.58, 71.53], rtol=1e-3)
+    np.testing.assert_allclose(hours.fog_hours_upper, [40.83, 155.49], rtol=1e-3)
+    np.testing.assert_allclose(days.fog_days, [3.261, 33.249], rtol=1e-3)
+    assert model.intervals["season"].swing.share == pytest.approx(0.6789, rel=1e-3)
+    assert "fit(" in model.provenance.history[0] and model.training in model.methods
+
+
+def test_a_model_of_format_1_says_how_to_gain_other_limits_and_writes_its_methods():
+    model, (ds, dem) = fogmap.load_model(FOLDER / "simulated_1.fogmodel"), features_cube()
+    with pytest.raises(fogmap.FogmapError, match="only fog under 1000 m.*calibrate"):
+        ds.fog.fog_days(model, dem, visibility=200)
+    assert "5 stations" in model.methods and "Gaussian" not in model.methods
 
 
 def test_the_schema_is_still_that_of_its_format():

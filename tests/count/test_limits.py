@@ -115,7 +115,8 @@ def test_the_ladder_recovers_known_shares():
 
 def test_sensors_that_stop_short_do_not_count_as_mist(cube, obs, dem, quick):
     capped = obs.assign(visibility=obs.visibility.clip(max=2000))
-    model = cube.fog.fit(capped, dem=dem, classifier=quick, seasons="SON")
+    with fogmap.skip_checks("visibility_units", "frozen_visibility", "stuck_sensors"):
+        model = cube.fog.fit(capped, dem=dem, classifier=quick, seasons="SON")
     cube.fog.fog_days(model, dem, visibility=2000)
     with pytest.raises(FogmapError, match="0 hours under 3000 m"):
         cube.fog.fog_days(model, dem, visibility=3000)

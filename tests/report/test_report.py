@@ -52,10 +52,12 @@ def test_a_whole_report(report, maps, model, obs, cube, dem):
         obs=obs.assign_attrs(set_aside="S01: 3 <stuck>"), title="<script>туман",
     )  # fmt: skip
     assert len(calls) == 1
-    assert page.headings[:5] == [
+    assert page.headings[:7] == [
+        "Findings",
         "Maps",
         "How far to trust it",
         "What makes a place foggy",
+        "Fog at the stations",
         "Data used",
         "Data left out",
     ]
@@ -72,7 +74,10 @@ def test_stations_alone_lead_with_their_climatology_and_name_the_rare_reporter(r
     obs = obs[["visibility"]].isel(station=[0, 1, 2]).copy(deep=True).assign_attrs(source="KMA")
     obs.visibility[0, obs.time.dt.hour.values % 12 > 0] = np.nan
     page = report(obs=obs)
-    assert page.headings == ["Fog at the stations", "Data used", "Data left out"]
+    assert page.headings == [
+        "Findings", "Fog at the stations", "Data used", "Data left out", "How it was made",
+    ]  # fmt: skip
+    assert "It is the foggiest station" in page.text and "fog usually forms by" in page.text
     assert "left out of the counts: S01" in page.text
     assert "is undetermined" in page.text
     assert "are simulated" not in page.text
