@@ -20,7 +20,13 @@ LEAST_YEARS = 2 * LEAST_YEARS_AT_A_LEVEL
 LEAST_SHARE_OF_A_YEAR = 2 / 3  # Of a station's usual fog, in the months that it counted.
 # What a step must add to twice the log-likelihood, in each round. The first rounds only clean the
 # neighbours, where a jump that is missed does more harm than one that is imagined.
-PENALTIES = (6.0, 6.0, 6.0, 12.0)
+PENALTIES = (6.0, 6.0, 6.0, 13.0)
+
+# A few neighbours jump within so many years by chance. Each one beyond those adds to the odds.
+YEARS_OF_A_WAVE = 3
+JUMPING_BY_CHANCE = 2
+ODDS_FOR_EACH = 3.0
+SURE_BELOW = 0.05  # The p-value of a jump that counts toward this.
 
 NEIGHBOURS = 14
 LEAST_NEIGHBOURS = 2
@@ -114,18 +120,35 @@ def _neighbours(is_counted: np.ndarray, places: Places) -> np.ndarray:
 def _steps_of_all(totals: np.ndarray, neighbours: np.ndarray) -> list[list[Step]]:
     """Their years count from 0."""
     logs = np.log1p(totals.clip(0))
-    levels = np.zeros_like(logs)
+    levels, favour = np.zeros((2, *logs.shape))
     found: list[list[Step]] = []
     for penalty in PENALTIES:
         relative = levels + _against_neighbours(logs - levels, neighbours)
         variance = _noise(relative, totals)
-        stations = zip(relative, logs, variance, strict=True)
+        stations = zip(relative, logs, variance, favour, strict=True)
         found = [_steps_of_one(*station, penalty) for station in stations]
         sizes = np.zeros_like(logs)
         for station, steps in enumerate(found):
             sizes[station, [step.year for step in steps]] = [step.size for step in steps]
         levels = sizes.cumsum(axis=1)
+        favour = _favour(found, neighbours, logs.shape[1])
     return found
+
+
+def _favour(found: list[list[Step]], neighbours: np.ndarray, years: int) -> np.ndarray:
+    """A network changes its instruments within a few years, so one jump makes others likelier.
+
+    This is twice the logarithm of how much likelier, as (station, year), signed as the jumps are.
+    """
+    direction = np.zeros((len(found), years))
+    for station, steps in enumerate(found):
+        for step in steps:
+            if step.p_value < SURE_BELOW:
+                near = abs(np.arange(years) - step.year) <= YEARS_OF_A_WAVE
+                direction[station, near] += np.sign(step.size)
+    jumping = (direction[neighbours] * (neighbours[..., None] >= 0)).sum(axis=1)
+    beyond_chance = (abs(jumping) - JUMPING_BY_CHANCE).clip(0)
+    return 2 * np.sign(jumping) * np.log1p(ODDS_FOR_EACH * beyond_chance)
 
 
 def _against_neighbours(logs: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
@@ -146,14 +169,14 @@ def _noise(relative: np.ndarray, totals: np.ndarray) -> np.ndarray:
 
 
 def _steps_of_one(
-    relative: np.ndarray, own: np.ndarray, variance: np.ndarray, penalty: float
+    relative: np.ndarray, own: np.ndarray, variance: np.ndarray, favour: np.ndarray, penalty: float
 ) -> list[Step]:
     years = np.flatnonzero(np.isfinite(relative))
     series, variance = np.array([relative, own])[:, years], variance[years]
     # One freak year must neither make a step nor hide one.
     usual, reach = _running_median(series), ODD_FROM_DEVIATIONS * np.sqrt(variance)
     relative, own = series.clip(usual - reach, usual + reach)
-    return find_steps(years, relative, own, variance, penalty)
+    return find_steps(years, relative, own, variance, favour[years], penalty)
 
 
 def _ratio(step: float, before: np.ndarray, after: np.ndarray) -> float:

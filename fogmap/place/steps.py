@@ -2,7 +2,7 @@
 
 The series is taken for noise about a level that may drift, and may step. Its changes from year to
 year are then jointly normal, but for a step, which is one change that the others do not explain.
-Steps are tested by generalised least squares under each of two kinds of drift, and the likelier
+Steps are tested by generalised least squares under each of three kinds of drift, and the likeliest
 account is kept.
 """
 
@@ -29,7 +29,7 @@ class Drift(NamedTuple):
 
 
 # Most stations keep step with their neighbours. Some, as in a growing city, go their own way.
-DRIFTS = (Drift(0.02, 0.05, penalty=0.0), Drift(0.15, 0.1, penalty=3.0))
+DRIFTS = (Drift(0.02, 0.05, 0.0), Drift(0.1, 0.05, 1.0), Drift(0.2, 0.1, 3.0))
 
 
 class Step(NamedTuple):
@@ -39,16 +39,23 @@ class Step(NamedTuple):
 
 
 def find_steps(
-    years: np.ndarray, relative: np.ndarray, own: np.ndarray, variance: np.ndarray, penalty: float
+    years: np.ndarray,
+    relative: np.ndarray,
+    own: np.ndarray,
+    variance: np.ndarray,
+    favour: np.ndarray,
+    penalty: float,
 ) -> list[Step]:
     """The steps in `relative`, which is a station's `own` logarithms less its neighbours'.
 
     `variance` is that which each year's noise would have at a usual station. A step must add
-    `penalty` to twice the log-likelihood.
+    `penalty` to twice the log-likelihood. `favour` is taken off that, in each year: for a rise if
+    it is positive, and for a fall if it is negative.
     """
     changes = np.diff([relative, own])
     accounts = {
-        drift: _Account(changes, _covariance(years, variance, drift), penalty) for drift in DRIFTS
+        drift: _Account(changes, _covariance(years, variance, drift), favour[1:], penalty)
+        for drift in DRIFTS
     }
     best = accounts[min(DRIFTS, key=lambda drift: accounts[drift].cost + drift.penalty)]
     return [Step(int(years[at + 1]), *best.size_and_p_value(at)) for at in sorted(best.steps)]
@@ -72,21 +79,28 @@ class _Trial(NamedTuple):
     """For each change, what one more step there would be."""
 
     size: np.ndarray
-    gain: np.ndarray  # In twice the log-likelihood, and 0 where there can be no step.
+    gain: (
+        np.ndarray
+    )  # In twice the log-likelihood, with the favour. It is 0 where there can be no step.
     t_value: np.ndarray
+    favour: np.ndarray
 
 
 class _Account:
     """The steps that best explain the changes, under one kind of drift."""
 
-    def __init__(self, changes: np.ndarray, covariance: np.ndarray, penalty: float) -> None:
+    def __init__(
+        self, changes: np.ndarray, covariance: np.ndarray, favour: np.ndarray, penalty: float
+    ) -> None:
         self.changes = changes
+        self.favour = favour
         self.penalty = penalty
         self.precision = np.linalg.inv(covariance)
         self.freedom = len(covariance) + YEARS_OF_DOUBT
         self.steps = self._settled(self._candidates())
         misfit = self.freedom * np.log(self._squares(self._precision_given(self.steps)))
-        self.cost = misfit + np.linalg.slogdet(covariance)[1] + penalty * len(self.steps)
+        favours = sum(self._trial(self.steps - {at}).favour[at] for at in self.steps)
+        self.cost = misfit + np.linalg.slogdet(covariance)[1] + penalty * len(self.steps) - favours
 
     def size_and_p_value(self, at: int) -> tuple[float, float]:
         """The p-value allows for the search through all years, by Bonferroni's bound."""
@@ -122,9 +136,11 @@ class _Account:
         is_a_jump = (abs(size) >= LEAST_STEP) & (own_size * size >= LEAST_OWN_SHARE * size**2)
         explained = size**2 * precision.diagonal() * is_a_jump
         against_the_rest = explained / (self._squares(precision) - explained)
+        favour = abs(self.favour) * (self.favour * size > 0) * is_a_jump
         return _Trial(
+            favour=favour,
             size=size,
-            gain=self.freedom * np.log1p(against_the_rest),
+            gain=self.freedom * np.log1p(against_the_rest) + favour,
             t_value=np.sqrt(against_the_rest * (self.freedom - len(steps) - 1)),
         )
 
