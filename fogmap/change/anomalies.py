@@ -73,7 +73,7 @@ def anomaly(
         ratio = ratio.sel(year=slice(*counts.year.values[[0, -1]]))
         counts = counts * _factors(ratio, reference_years).sel(year=counts.year)
     in_reference = counts.sel(year=reference_years)
-    years_used = in_reference.count("year").astype("i2")
+    years_used = in_reference.count("year")
     is_enough = years_used >= max(LEAST_SHARE_OF_REFERENCE * len(reference_years), LEAST_YEARS)
     # In double precision, the order in which chunks are added up does not show.
     usual = in_reference.astype(float).sum("year") / years_used.where(is_enough)
@@ -87,7 +87,7 @@ def anomaly(
         for side, values in zip(("", "_lower", "_upper"), rescaled, strict=True):
             variables[name + side] = values.clip(-usual, most - usual)
     variables = {key: values.astype("f4") for key, values in variables.items()}
-    variables["years_used"] = years_used
+    variables["years_used"] = years_used.astype("i2")
     if record.applicable is not None:
         variables["applicable"] = record.applicable.sel(year=years)
 

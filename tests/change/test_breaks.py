@@ -164,7 +164,7 @@ def test_what_is_refused():
 class TestOnRealRecords:
     def test_romorantin_and_pau_jump_and_paris_does_not(self, data):
         counts = fogmap.read_counts(data / "france" / "fog_days_1950_2023.csv.gz")
-        table = counts.fog.breaks()
+        table = counts.isel(station=counts.fog_days.count(["year", "month"]) > 300).fog.breaks()
         recent = table[table.year > 2005].set_index("station")
         assert 2012 <= recent.year["41-ROMORANTIN"] <= 2015 and recent.ratio["41-ROMORANTIN"] > 3
         assert 2015 <= recent.year["64-PAU-UZEIN"] <= 2016 and recent.ratio["64-PAU-UZEIN"] > 1.7
@@ -176,6 +176,7 @@ class TestOnRealRecords:
         table = runpy.run_path(example)["main"](data)
         assert -3 < table.slope.median() < -1
         assert table.slope_upper["75-PARIS-MONTSOURIS"] < -1
+        assert table.breaks["75-PARIS-MONTSOURIS"] == 0
         assert (table.slope_lower[["41-ROMORANTIN", "64-PAU-UZEIN"]] < 0).all()
         assert (tmp_path / "french_trend.png").stat().st_size > 50_000
 

@@ -2,6 +2,7 @@
 
 import json
 
+import dask
 import numpy as np
 import pytest
 import rioxarray  # noqa: F401
@@ -75,7 +76,7 @@ def test_persistent_noise_is_not_taken_for_a_trend():
 
 
 def test_zeros_gaps_and_freak_years():
-    fading = np.r_[3, 2, 3, 2, 1, 2, 1, np.zeros(33)]
+    fading = np.r_[3, 0, 2, 1, 0, 2, 0, 1, 1, 0, 0, 1, np.zeros(28)]
     gappy = np.where(np.arange(40) % 3, 20 + 0.2 * np.arange(40), np.nan)
     freak = np.r_[np.zeros(39), 60]
     short = np.r_[np.arange(9), np.full(31, np.nan)]
@@ -169,5 +170,5 @@ def test_nothing_is_computed(no_computing):
 def test_chunks_change_no_result(data):
     maps = with_swing(long_map(), season=(0.5, 0.2, 0.6))
     lazy = maps.chunk(data.draw(chunkings(maps)))
-    xr.testing.assert_identical(lazy.fog.trend().compute(), maps.fog.trend())
-    xr.testing.assert_identical(lazy.fog.anomaly().compute(), maps.fog.anomaly())
+    for change in (fogmap.trend, fogmap.anomaly):
+        xr.testing.assert_identical(*dask.compute(change(lazy)), change(maps))
