@@ -100,6 +100,40 @@ def detection():
             )
 
 
+def false_trends():
+    print("A third of the stations jump halfway through 30 steady years: the share of those with")
+    print("a significant trend, as counted and without jumps")
+    jumping = STATIONS // 3
+    for ratio in (1.5, 2, 3):
+        factor = np.ones((STATIONS, 30))
+        factor[:jumping, 15:] = ratio
+        networks = [simulated_counts(STATIONS, 30, factor=factor, seed=s) for s in range(NETWORKS)]
+        shares = []
+        for skipped in (["breaks"], []):
+            with fogmap.skip_checks(*skipped):
+                trends = [counts.fog.trend(by="year") for counts in networks]
+            shares.append(np.mean([each.significant[:jumping] for each in trends]))
+        print(f"  x{ratio:<3}", *(f"{share:.1%}" for share in shares), flush=True)
+
+
+def injected():
+    if not real_data():
+        return
+    print("One real ten-year record at a time is multiplied from its sixth year on: those found")
+    dutch = countries.dutch_reports().fog.fog_days(by="month")
+    for country, counts in (("The Netherlands", dutch), ("Korea", countries.korean_counts())):
+        year = int(counts.year[5])
+        whole = counts.station.values[counts.fog_days.count(["year", "month"]) >= 114]
+        for ratio in (2, 3):
+            found = 0
+            for station in whole:
+                factor = xr.where((counts.station == station) & (counts.year >= year), ratio, 1)
+                table = counts.assign(fog_days=counts.fog_days * factor).fog.breaks()
+                found += ((table.station == station) & (abs(table.year - year) <= 1)).any()
+            print(f"  {country}, x{ratio}: {found} of {len(whole)}", flush=True)
+        print(f"  As they are, they have {len(counts.fog.breaks())} jumps.")
+
+
 def speed():
     counts = np.random.default_rng(0).gamma(5, 3, (1_000_000, 60)).astype("f4")
     taken = seconds(lambda: trend_of(counts))
@@ -124,7 +158,7 @@ def france():
             )
 
 
-PARTS = (coverage, false_alarms, detection, speed, france)
+PARTS = (coverage, false_alarms, detection, false_trends, injected, speed, france)
 
 
 def main():

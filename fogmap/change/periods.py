@@ -73,7 +73,7 @@ def added_up(counts: xr.DataArray, period: By, by: By) -> xr.DataArray:
         return counts
     if MONTHS_IN[by] < MONTHS_IN[period]:
         raise InputError(f"Counts by {period} cannot be split by {by}. Count them by {by}.")
-    held = set(counts[period].values.tolist()) if period in counts.dims else set()
+    held = set(counts[period].values.tolist()) if period in counts.indexes else set()
     if by == "year":
         if len(held) * MONTHS_IN[period] != 12:
             raise InputError(

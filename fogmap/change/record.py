@@ -45,7 +45,8 @@ class Record:
         applicable = source.get("applicable")
         if applicable is not None:
             # A longer period is applicable if all its parts are.
-            parts = added_up(applicable.broadcast_like(source[counts.name]), period, by)
+            axes = [source[dim] for dim in MONTHS_IN if dim in source.dims]
+            parts = added_up(xr.broadcast(applicable, *axes)[0], period, by)
             applicable = (parts.sel(year=years) * MONTHS_IN[period] // MONTHS_IN[by]).astype("f4")
         is_blended = _is_blended(source.sel(year=years))
         swings = json.loads(source.attrs.get("swing", "{}"))
