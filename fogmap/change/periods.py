@@ -77,13 +77,15 @@ def added_up(counts: xr.DataArray, period: By, by: By) -> xr.DataArray:
     if by == "year":
         if len(held) * MONTHS_IN[period] != 12:
             raise InputError(
-                f"A yearly total needs every {period}. Leave out by, or keep them all."
+                f"A yearly total needs every {period}. Leave out by= (--by), or keep them all."
             )
         return counts.sum(period, skipna=False)
 
     seasons = [season for season in SEASONS if set(MONTHS_OF[season]) <= held]
     if not seasons:
-        raise InputError("A season needs all three of its months. Leave out by, or keep them all.")
+        raise InputError(
+            "A season needs all three of its months. Leave out by= (--by), or keep them all."
+        )
     dims = ["season" if dim == "month" else dim for dim in counts.dims]
     counts = counts.drop_vars("blended", errors="ignore")
     year_before = counts.assign_coords(year=counts.year + 1).reindex(year=counts.year)

@@ -130,6 +130,6 @@ def _is_blended(maps: xr.Dataset) -> bool:
     if note := blending_note(maps):
         raise InputError(
             f"{note} Their difference would pass for a change of climate. Choose years of one kind "
-            "with years=, or map again without stations and counts."
+            "with years= (--years), or map again without stations and counts."
         )
     return bool(read_now(maps.blended).any())

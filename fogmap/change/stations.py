@@ -120,7 +120,7 @@ def note_on_jumps(counts: xr.Dataset, ratio: xr.DataArray | None, remedy: str) -
     ids = np.atleast_1d(ratio.station if "station" in ratio.dims else counts.station)
     jumps = jumps_in_words(ids, ratio.year.values, np.atleast_2d(ratio))
     note = f"Where a record jumps against its neighbours', {remedy}: {jumps}."
-    warn(f"{note} fogmap.breaks lists such jumps. {how_to_skip(BREAKS)}")
+    warn(f"{note} `fogmap breaks` or .fog.breaks() lists all. {how_to_skip(BREAKS)}")
     return note
 
 

@@ -143,7 +143,7 @@ def _check_options(level: float, false_discovery_rate: float, min_years: int) ->
         if not 0 < share < 1:
             raise InputError(f"{name} is a share between 0 and 1, not {share}. Write 5% as 0.05.")
     if min_years < LEAST_YEARS:
-        raise InputError(f"min_years must be {LEAST_YEARS} or more, not {min_years}.")
+        raise InputError(f"min_years (--min-years) must be {LEAST_YEARS} or more, not {min_years}.")
 
 
 def _check_long_enough(counts: xr.DataArray, min_years: int) -> None:

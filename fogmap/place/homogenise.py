@@ -38,7 +38,7 @@ def homogenised(
     jumps = jumps_in_words(stations.ids[is_changed], years, ratio[is_changed])
     warn(
         f"These records jump against their neighbours', and were brought to one level: {jumps}. "
-        f"fogmap.breaks lists such jumps. {how_to_skip(BREAKS)}"
+        f"`fogmap breaks` or .fog.breaks() lists all. {how_to_skip(BREAKS)}"
     )
     days = stations.days * np.isfinite(factors)
     return replace(stations, fog=np.minimum(stations.fog * np.nan_to_num(factors), days), days=days)
