@@ -79,9 +79,7 @@ class _Trial(NamedTuple):
     """For each change, what one more step there would be."""
 
     size: np.ndarray
-    gain: (
-        np.ndarray
-    )  # In twice the log-likelihood, with the favour. It is 0 where there can be no step.
+    gain: np.ndarray  # In twice the log-likelihood, with the favour. 0 where no step can be.
     t_value: np.ndarray
     favour: np.ndarray
 
