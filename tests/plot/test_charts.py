@@ -86,7 +86,8 @@ def test_selections_that_make_no_figure_say_why(maps, obs):
         (maps.isel(x=[0, 1, 5]), None, "evenly spaced"),
         (maps.isel(scattered), None, "Select one value of point"),
         (maps.isel(CELL), obs, "without stations"),
-        (obs.fog.fog_days().drop_vars("longitude"), None, "no positions"),
     ):
         with pytest.raises(FogmapError, match=reason):
             selection.fog.plot(stations)
+    with pytest.raises(FogmapError, match="no positions"):
+        obs.fog.fog_days().drop_vars("longitude").fog.plot(kind="map")

@@ -8,7 +8,20 @@ from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtGui import QColor
 
 
+def describe_points(layer):
+    renderer, context = layer.renderer().clone(), core.QgsRenderContext()
+    renderer.startRender(context, layer.fields())
+    colours = []
+    for point in layer.getFeatures():
+        context.expressionContext().setFeature(point)
+        colours.append([each.color().name() for each in renderer.symbolsForFeature(point, context)])
+    renderer.stopRender(context)
+    return {"crs": layer.crs().authid(), "colours": colours}
+
+
 def describe(layer):
+    if isinstance(layer, core.QgsVectorLayer):
+        return describe_points(layer)
     settings, box = core.QgsMapSettings(), layer.extent()
     settings.setLayers([layer])
     settings.setDestinationCrs(layer.crs())

@@ -10,6 +10,7 @@ import shapely
 import xarray as xr
 
 import fogmap
+from tests.plot.looking import drawn
 
 EVERYWHERE = geopandas.GeoDataFrame(geometry=[shapely.box(125, 34, 127, 36)], crs=4326)
 
@@ -64,7 +65,7 @@ def test_it_is_plotted_on_a_scale_centred_on_zero(difference):
     *panels, _ = figure.axes
     bottom, top = panels[0].images[0].get_clim()
     assert bottom == -top and top >= abs(difference.fog_days).max()
-    assert not any(ax.collections for ax in panels)
+    assert not any(drawn(ax, "unreliable") for ax in panels)
     assert figure.get_suptitle().startswith("Difference in fog days")
 
 

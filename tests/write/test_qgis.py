@@ -12,6 +12,7 @@ from fogmap import FogmapWarning
 from fogmap.maps.colours import DIVERGING, RAMP, stops
 from fogmap.write.gis_layers import with_flat_layers
 from fogmap.write.qgis import layer_file
+from tests.results import at_points, trend_of
 
 PYTHON = os.environ.get("FOGMAP_QGIS_PYTHON", "/usr/bin/python3")
 BACKGROUND = "#ff00ff"
@@ -71,6 +72,27 @@ def test_qgis_draws_a_difference_either_side_of_zero(small_map, in_qgis, tmp_pat
         assert tuple(layer["colours"][::4]) == DIVERGING[::3]
 
 
+def test_qgis_marks_where_a_trend_is_not_significant(small_map, in_qgis, tmp_path):
+    winter = small_map().fog_days.isel(year=0, season=0, drop=True)
+    trend = trend_of(xr.where(winter < 4, -10.0, 10.0))  # Only the first row is not significant.
+    trend.fog.to_zarr(tmp_path / "fog.zarr")
+    trend.fog.to_geotiff(tmp_path / "fog.tif")
+    layers, tif = in_qgis(tmp_path / "fog.qlr", tmp_path / "fog.tif")
+    title = "annual, fog days per decade"
+    assert layers[title]["colours"][::8] == [DIVERGING[0], DIVERGING[-1]]
+    veiled = [colour != BACKGROUND for colour in layers[f"{title}: not significant"]["colours"]]
+    assert np.flatnonzero(veiled).tolist() == [0, 1, 2, 3]
+    faded, whole = tif["tif"]["colours"][::8]
+    assert whole == DIVERGING[-1] and faded not in (DIVERGING[0], BACKGROUND)
+
+
+def test_qgis_colours_the_significant_points(in_qgis, tmp_path):
+    slopes = at_points(3).fog_days.isel(season=0, drop=True).copy(data=[-1, 4, np.nan])
+    trend_of(slopes).fog.to_zarr(tmp_path / "fog.zarr")
+    ((layer,),) = (each.values() for each in in_qgis(tmp_path / "fog.qlr"))
+    assert layer == {"crs": "EPSG:4326", "colours": [["#d9d9d9"], [DIVERGING[-1]], []]}
+
+
 def test_intervals_and_applicability_are_in_a_group_of_their_own(maps):
     root = ElementTree.fromstring(layer_file(with_flat_layers(maps), "fog.zarr"))
     doubts, means = root.findall("layer-tree-group/layer-tree-group/layer-tree-group")
@@ -104,12 +126,8 @@ def test_there_is_no_layer_file_without_a_map_that_can_be_placed(small_map):
 
 
 @pytest.mark.parametrize(
-    ("season", "year", "expected"),
-    [
-        (32, 106, [0, 10, 20, 30, 40, 60, 80, 100, 120]),
-        (0, 3.2, np.arange(8) / 2),
-        (4, -1, range(5)),
-    ],
+    ("reach", "floor", "expected"),
+    [(32, 0, range(0, 40, 5)), (3.2, 0, np.arange(8) / 2), (76, 33, range(30, 90, 10))],
 )
-def test_the_scale_has_round_steps_from_zero(season, year, expected):
-    assert list(stops(season, year)) == list(expected)
+def test_the_scale_has_round_steps(reach, floor, expected):
+    assert list(stops(reach, floor)) == list(expected)
