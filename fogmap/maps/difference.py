@@ -77,7 +77,8 @@ def as_difference(maps: xr.Dataset) -> xr.Dataset:
     description = f"difference in {name.replace('_', ' ')}"
     maps = maps.assign({name: maps[name].assign_attrs(long_name=description)})
     maps = maps.assign_attrs({DIFFERENCE: 1}, title=description.capitalize(), skill=VERDICT)
-    maps.attrs.pop("interval_offsets", None)
+    for of_a_single_map in ("interval_offsets", "methods"):  # The methods end with its skill.
+        maps.attrs.pop(of_a_single_map, None)
     return maps
 
 

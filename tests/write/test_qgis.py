@@ -74,7 +74,7 @@ def test_qgis_draws_a_difference_either_side_of_zero(small_map, in_qgis, tmp_pat
 
 def test_qgis_marks_where_a_trend_is_not_significant(small_map, in_qgis, tmp_path):
     winter = small_map().fog_days.isel(year=0, season=0, drop=True)
-    trend = trend_of(xr.where(winter < 4, -10.0, 10.0))  # Only the first row is not significant.
+    trend = trend_of(winter.copy(data=np.repeat([[-10.0], [10], [10]], 4, axis=1)))
     trend.fog.to_zarr(tmp_path / "fog.zarr")
     trend.fog.to_geotiff(tmp_path / "fog.tif")
     layers, tif = in_qgis(tmp_path / "fog.qlr", tmp_path / "fog.tif")
