@@ -4,6 +4,7 @@ import sys
 from types import ModuleType
 
 from fogmap.plot.climate import binned_probability, climatology, fog_types
+from fogmap.plot.cycle import month_by_hour
 from fogmap.plot.explanations import (
     coefficients,
     contributions,
@@ -12,6 +13,7 @@ from fogmap.plot.explanations import (
     trait_effects,
 )
 from fogmap.plot.results import fog_maps
+from fogmap.plot.routes import route
 from fogmap.plot.scores import (
     confusion,
     observed_against_predicted,
@@ -29,9 +31,11 @@ __all__ = [
     "fog_maps",
     "fog_types",
     "importance",
+    "month_by_hour",
     "observed_against_predicted",
     "projection",
     "reliability",
+    "route",
     "skill_by_lead",
     "skill_by_station",
     "trait_effects",

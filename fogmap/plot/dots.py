@@ -13,9 +13,10 @@ from fogmap.geo.grid import Grid
 from fogmap.maps.colours import DOUBTFUL
 from fogmap.maps.kinds import value_name
 from fogmap.plot.scale import Scale
-from fogmap.plot.style import GREY, NOT_SIGNIFICANT, SIGNIFICANT, UNRELIABLE, Layer, Legend
+from fogmap.plot.style import NOT_SIGNIFICANT, SIGNIFICANT, UNRELIABLE, Layer, Legend
 
 LARGEST, SMALLEST = 48, 6  # The area of a dot, in square points.
+LESSER_RIM = "#555a62"
 SHARE_OVER_CELLS, SHARE_ALONE = 0.022, 0.07  # Of a panel: what all its dots may cover.
 
 
@@ -52,9 +53,17 @@ class Dots(NamedTuple):
         colours, full = scale.colours.to_rgba(self.values), self.stand_out
         dots = partial(ax.scatter, zorder=Layer.DOTS)
         if "significant" in self.stations:
-            key = {f"{SIGNIFICANT} at a station": dot_key(), NOT_SIGNIFICANT: dot_key(GREY, 4)}
+            key = {
+                f"{SIGNIFICANT} at a station": dot_key(),
+                NOT_SIGNIFICANT: dot_key(LESSER_RIM, 4),
+            }
             rest = self.x[~full], self.y[~full], sizes.lesser, colours[~full]
-            dots(*rest, edgecolors=GREY, linewidths=0.3, gid="lesser stations")
+            dots(
+                *rest,
+                edgecolors=LESSER_RIM,
+                linewidths=0.15 * sizes.lesser**0.5,
+                gid="lesser stations",
+            )
         x, y, rim = self.x[full], self.y[full], 0.12 * sizes.full**0.5
         # A white ring under the black one, so that a dot shows on dark cells too.
         dots(x, y, sizes.full, "white", linewidths=2.8 * rim)

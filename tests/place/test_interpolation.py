@@ -12,6 +12,7 @@ from fogmap.place.networks import network_factors
 from fogmap.place.tally import Tally
 from fogmap.read.counts import as_counts
 from tests.helpers import make_dem, make_points
+from tests.plot.looking import drawn
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +53,7 @@ def test_the_maps_recover_the_true_fog(quick_maps, truth):
 
 def test_they_are_laid_out_and_written_like_those_of_a_model(world, quick_maps, maps, tmp_path):
     assert list(quick_maps.data_vars) == list(maps.data_vars)
-    assert set(quick_maps.coords) == set(maps.coords)
+    assert set(quick_maps.coords) == {*maps.coords, "sea"}  # Only its surface has land cover.
     assert quick_maps.fog_days.dims == maps.fog_days.dims
     mean = annual(quick_maps)
     assert (mean.fog_days_upper > mean.fog_days).sum() == mean.fog_days.count()
@@ -63,7 +64,8 @@ def test_they_are_laid_out_and_written_like_those_of_a_model(world, quick_maps, 
     )
     figure = quick_maps.fog.plot(world.counts)
     assert "simulated" in figure.get_suptitle()
-    assert len(figure.axes[0].collections[-2].get_offsets()) == world.counts.sizes["station"]
+    (dots,) = drawn(figure.axes[0], "stations")
+    assert len(dots.get_offsets()) == world.counts.sizes["station"]
 
 
 def test_a_point_on_a_cell_gets_that_cells_fog_and_one_off_the_surface_none(
