@@ -36,7 +36,7 @@ def main(data, cube):
 
     write_table(segments, "road.gpkg")
     fogmap.plot.route(rush, segments, overlays=towns).savefig("road.png", dpi=150)
-    print(segments.nsmallest(3, "rank")[["rank", "from_km", "to_km", "fog_hours_annual"]])
+    print(segments.nsmallest(3, "rank")[["rank", "from_km", "to_km", "longitude", "latitude"]])
     print(rush.attrs["skill"])
 
 

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import PurePath
 from typing import Self, TypeVar
 
+import pandas as pd
 import xarray as xr
 
 FILES = "input_files"
@@ -94,6 +95,13 @@ def step(function: str, **options: object) -> str:
 def after_step(result: xr.Dataset, step_taken: str) -> xr.Dataset:
     """For a result that is made from another, and has kept its attributes."""
     return result.assign_attrs(Provenance.recorded_in(result.attrs).then(step_taken).attrs)
+
+
+def stations_in_words(stations: pd.DataFrame) -> str:
+    """As "240 (Schiphol); 260 (De Bilt)", from the columns `station` and any `name`."""
+    ids = stations.station.astype(str)
+    pairs = zip(ids, stations.get("name", ids).fillna(ids), strict=True)
+    return "; ".join(each if each == name else f"{each} ({name})" for each, name in pairs)
 
 
 def about(attrs: Mapping) -> dict[str, str]:

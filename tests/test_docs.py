@@ -1,11 +1,13 @@
 """The manual's snippets and the examples run, and the folders are as it describes them."""
 
 import ast
+import os
 import re
 import runpy
 from dataclasses import replace
 from pathlib import Path
 
+import geopandas
 import pandas as pd
 import pytest
 import xarray as xr
@@ -118,3 +120,24 @@ def test_several_regions(simulation, model, maps):
         [xr.open_zarr(f"{name}.zarr").fog_days for name in ("north", "south")], "y", join="override"
     )
     assert abs(joined.values - maps.fog_days.values)[maps.fog_days.notnull().values].mean() < 0.05
+
+
+@pytest.fixture
+def dutch_folders(dutch, dutch_model, data, monkeypatch):
+    """The examples' arguments. They get the model that other tests have trained already."""
+    monkeypatch.setattr(fogmap, "fit", lambda *_, **__: dutch_model)
+    return data / "netherlands", os.environ["FOGMAP_DUTCH_CUBE"] + "/*2020*"
+
+
+def test_dense_fog_along_a_dutch_motorway(dutch_folders):
+    example("road")(*dutch_folders)
+    segments = geopandas.read_file("road.gpkg")
+    assert len(segments) == 22 and sorted(segments["rank"])[0] == 1
+    assert Path("road.png").exists() and Path("road.qml").exists()
+
+
+def test_three_dutch_airfields(dutch_folders):
+    example("airfields")(*dutch_folders)
+    ranking = pd.read_excel("airfields.xlsx")
+    assert (ranking.fog_hours_200m < ranking.fog_hours_550m).all() and len(ranking) == 3
+    assert ranking.likeliest_at.between("04:00", "08:00").all()

@@ -112,8 +112,11 @@ def _labelled(run: ModelRun, layers: Layers[da.Array], axes: dict[str, np.ndarra
 
 def _attributes(run: ModelRun) -> dict[str, str | float]:
     model = run.model
-    attrs: dict[str, str | float] = {"model": model.description, "skill": run.verdict()}
-    attrs |= {"title": f"Hourly predictions of {model.target.name}", **run.record(step("predict"))}
+    attrs: dict[str, str | float] = {
+        "title": f"Hourly predictions of {model.target.name}",
+        "model": model.description,
+        **run.record(step("predict"), run.verdict()),
+    }
     if model.source:
         attrs |= model.definition.attrs
     if any(model.leads) and is_cube(run.weather):

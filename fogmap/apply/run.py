@@ -16,10 +16,11 @@ from fogmap.engine.layout import Layout, lay_out
 from fogmap.errors import InputError, ModelError
 from fogmap.geo.places import Places
 from fogmap.geo.surface import Surface
-from fogmap.model.methods import references_for
+from fogmap.model.methods import methods, references_for
 from fogmap.model.model import Model
 from fogmap.model.skill import NOT_KNOWN
 from fogmap.overrule import how_to_skip, is_on
+from fogmap.provenance import stations_in_words
 from fogmap.read.points import PointsOrFile
 from fogmap.read.weather import as_weather, is_cube
 from fogmap.surface.dataset import Terrain
@@ -105,15 +106,17 @@ class ModelRun:
         return self.other_source
 
     def record(
-        self, step: str, methods: str = "", counts: xr.Dataset | None = None
+        self, step: str, verdict: str, more_methods: str = "", counts: xr.Dataset | None = None
     ) -> dict[str, str]:
-        """The attributes that say how a result was made. `methods` follow the model's own."""
-        methods = f"{self.model.methods} {methods}".strip()
+        """The attributes that say how a result was made, and how far to trust it."""
+        text = " ".join(filter(None, [methods(self.model), more_methods, verdict]))
+        stations = self.model.stations
         attrs = {
+            "skill": verdict,
             **self.model.provenance.then(step, **self.inputs, counts=counts).attrs,
-            "stations": _stations_in_words(self.model),
-            "methods": methods,
-            "references": "\n".join(references_for(methods)),
+            "stations": "" if stations is None else stations_in_words(stations),
+            "methods": text,
+            "references": "\n".join(references_for(text)),
         }
         return {name: text for name, text in attrs.items() if text}
 
@@ -135,16 +138,6 @@ class ModelRun:
                 "Run ds.fog.evaluate with stations from here."
             )
         return self.model.skill.verdict
-
-
-def _stations_in_words(model: Model) -> str:
-    """As "240 (Schiphol); 260 (De Bilt)"."""
-    if model.stations is None:
-        return ""
-    ids = model.stations.station.astype(str)
-    names = model.stations.get("name", ids).fillna(ids)
-    pairs = zip(ids, names, strict=True)
-    return "; ".join(each if each == name else f"{each} ({name})" for each, name in pairs)
 
 
 def _check_enough_hours(weather: xr.Dataset, feature_set: FeatureSet) -> None:

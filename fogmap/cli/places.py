@@ -56,7 +56,6 @@ def regions(
     overwrite: Overwrite = False,
 ) -> None:
     """Mean fog for each region, or ranked for each stretch of road."""
-    from fogmap.plot.routes import route
     from fogmap.regions.ranking import foggiest_segments
     from fogmap.write.table import check_table_path, write_table
 
@@ -65,7 +64,7 @@ def regions(
     check_table_path(out)
     opened = fogmap.open_maps(maps)
     table = opened.fog.by_region(regions, segment_km=segment_km)
-    drawn = route(opened, table) if figure else None
+    drawn = fogmap.plot.route(opened, table) if figure else None
     write_table(table, out, overwrite_style=overwrite)
     typer.echo(f"Wrote {out}")
     results.save_figure(drawn)

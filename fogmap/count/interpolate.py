@@ -25,8 +25,9 @@ from fogmap.engine.job import Layers
 from fogmap.engine.labels import Frame
 from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.geo.places import Places
-from fogmap.geo.points import Points, as_places, as_points
+from fogmap.geo.points import as_places, as_points
 from fogmap.geo.surface import Surface
+from fogmap.model.methods import interpolation_methods, references_for
 from fogmap.model.skill import NOT_KNOWN
 from fogmap.options import check_choice
 from fogmap.overrule import is_on
@@ -35,8 +36,9 @@ from fogmap.place.homogenise import homogenised
 from fogmap.place.interpolation import Interpolation, verdict_on
 from fogmap.place.networks import factors_in_words, network_factors
 from fogmap.place.tally import Tally
-from fogmap.provenance import Provenance, step
+from fogmap.provenance import Provenance, stations_in_words, step
 from fogmap.read.counts import is_counts
+from fogmap.read.points import PointsOrFile, read_points
 from fogmap.surface.dataset import Terrain, as_surface, with_traits
 from fogmap.threads import limited
 
@@ -48,7 +50,7 @@ MEANING = ("fog_", "clock", "day_offset")
 
 
 def interpolate(
-    counts: xr.Dataset, dem: Terrain, at: Points | None = None, by: By = "season"
+    counts: xr.Dataset, dem: Terrain, at: PointsOrFile | None = None, by: By = "season"
 ) -> xr.Dataset:
     """Each period's fog days from counts and the surface alone, with no reanalysis. Lazy.
 
@@ -98,7 +100,7 @@ def interpolate(
         frame, stacked = Frame.of_grid(surface.grid), counter.on_surface(surface)
         places = _some_cells(surface)
     else:
-        points = as_points(at)
+        points = read_points(at)
         if is_on("station_heights"):
             points, notes = with_sound_heights(points, surface, None)
             for note in notes:
@@ -111,6 +113,7 @@ def interpolate(
 
     visibility = counted_visibility(counts)
     source = counts.attrs.get("source", "counted fog days")
+    methods = interpolation_methods(interpolation.model)
     layers = Layers(counter.layers, stacked)
     maps = frame.dataset(count_variables("fog_days", visibility, periods, layers), periods.axes)
     maps = with_ground(maps, surface)
@@ -126,6 +129,9 @@ def interpolate(
         "fog_visibility": visibility,
         "clock": "Days are those of the stations' counts.",
         **provenance.attrs,
+        "stations": stations_in_words(as_points(counts).to_dataframe().reset_index()),
+        "methods": f"{methods} {verdict}",
+        "references": "\n".join(references_for(methods)),
     }
     maps.attrs |= {key: value for key, value in counts.attrs.items() if key.startswith(MEANING)}
     return with_what_means_need(maps, periods, is_counted, is_counted, interpolation.intervals)

@@ -107,15 +107,15 @@ def _provenance(plan: MapPlan) -> dict[str, object]:
     clock_hours = plan.counter.clock_hours
     # Expected fog hours are the hourly probabilities added up, whatever the model's correction.
     adds_probabilities = clock_hours and plan.correction == "expected"
+    verdict = run.verdict(None if adds_probabilities else plan.correction)
     return {
         "source": f"fogmap {version('fogmap')}, from {Source.of(run.weather)}",
         "model": run.model.description,
-        "skill": run.verdict(None if adds_probabilities else plan.correction),
         "period": f"{schedule.days[0]} to {schedule.days[-1]}",
         "by": schedule.periods.by,
         "correction": plan.correction,
         **meaning(run.model.definition, schedule.day_offset, clock_hours, plan.limits),
-        **run.record(_step(plan), " ".join(_methods(plan)), plan.counts),
+        **run.record(_step(plan), verdict, " ".join(_methods(plan)), plan.counts),
     }
 
 
@@ -142,7 +142,7 @@ def _methods(plan: MapPlan) -> Iterator[str]:
     if plan.limits.other_than(model.definition.visibility):
         yield (
             "Other limits of visibility were derived from the chance of fog by a "
-            "continuation-ratio model, fitted at the same stations. The skill above is that of "
+            "continuation-ratio model, fitted at the same stations. Skill was measured for "
             f"{model.definition.visibility:g} m."
         )
     if plan.stations and plan.stations.periods_blended.any():

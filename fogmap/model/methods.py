@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from fogmap.calendar.clock import offset_text
 from fogmap.derive.catalogue import WINDOWED
 from fogmap.geo.traits import is_of_land_cover, is_of_terrain
+from fogmap.place.place_model import PlaceModel
 
 if TYPE_CHECKING:
     from fogmap.model.model import Model
@@ -29,12 +30,20 @@ REFERENCES = {
     "Rasmussen and Williams 2006": "Rasmussen, C. E., and C. K. I. Williams, 2006: Gaussian "
     "Processes for Machine Learning. MIT Press.",
 }
-OWN_FOG = "the classifier's own fog"
 
 
 def methods(model: "Model") -> str:
+    """Without the skill, which holds only for some uses of the model."""
     parts = _observations, _weather, _classifier, _correction, _places, _uncertainty
     return " ".join(sentence for part in parts for sentence in part(model))
+
+
+def interpolation_methods(place_model: PlaceModel) -> str:
+    """For a map from counts alone."""
+    return (
+        f"{_usual_fog(place_model)} Each period's departures from the usual were kriged from the "
+        "same sites. No weather was used."
+    )
 
 
 def references_for(text: str) -> list[str]:
@@ -113,16 +122,22 @@ def _correction(model: "Model") -> Iterator[str]:
 def _places(model: "Model") -> Iterator[str]:
     if model.place_model is None:
         return
-    traits = model.place_model.traits
+    counts = f", with the counts of {model.count_stations:,} stations" * bool(model.count_stations)
+    yield _usual_fog(model.place_model, counts)
+    yield "The scores were shifted to match it."
+
+
+def _usual_fog(place_model: PlaceModel, counts: str = "") -> str:
+    traits = place_model.traits
     kinds = ["position", "elevation"]
     kinds += ["the shape of the terrain"] * any(map(is_of_terrain, traits))
     kinds += ["land cover"] * any(map(is_of_land_cover, traits))
     kinds += [f"'{name}'" for name in traits if not (is_of_terrain(name) or is_of_land_cover(name))]
-    counts = f", with the counts of {model.count_stations:,} stations" * bool(model.count_stations)
-    yield (
+    kinds += ["the classifier's own fog"] * bool(place_model.weather)
+    return (
         "Each place's usual fog was estimated by Gaussian-process regression (Rasmussen and "
-        f"Williams 2006) of the fog days at {len(model.place_model.sites):,} sites{counts}, on "
-        f"{in_a_list([*kinds, OWN_FOG])}. The scores were shifted to match it."
+        f"Williams 2006) of the fog days at {len(place_model.sites):,} sites{counts}, on "
+        f"{in_a_list(kinds)}."
     )
 
 
@@ -131,5 +146,3 @@ def _uncertainty(model: "Model") -> Iterator[str]:
         yield "The 80% intervals come from the errors of the counts in cross-validation."
     if model.applicability:
         yield "Places unlike the stations are marked as not applicable (Meyer and Pebesma 2021)."
-    if model.skill:
-        yield model.skill.verdict

@@ -113,7 +113,7 @@ class Model:
     @property
     def methods(self) -> str:
         """A paragraph for a paper or a report, which says what was really done."""
-        return methods(self)
+        return f"{methods(self)} {self.skill.verdict}" if self.skill else methods(self)
 
     @property
     def references(self) -> list[str]:

@@ -1,12 +1,12 @@
 """A route on the map, above the profile of its fog."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 import shapely
 import xarray as xr
-from geopandas import GeoDataFrame
+from geopandas import GeoDataFrame, GeoSeries
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -66,8 +66,7 @@ def route(
     figure = Figure((WIDTH, MAP_INCHES + 3.3), dpi=130, layout="constrained")
     rows = figure.add_gridspec(2, 1, height_ratios=[MAP_INCHES, 2.8])
     on_map, profile = (figure.add_subfigure(rows[k]).add_subplot() for k in range(2))
-    more = overlays if isinstance(overlays, list | tuple) else [overlays]
-    drawn: Sequence = [segments.geometry, *(each for each in more if each is not None)]
+    drawn = _with_the_route(segments.geometry, overlays)
     fog_maps(around, periods=column.rpartition("_")[2], overlays=drawn, ax=on_map)
     on_map.set_title("")
     _mark_on_the_map(on_map, stretches, Grid.of_map(around))
@@ -81,6 +80,14 @@ def route(
     simulated = " (simulated data)" if is_simulated(maps.attrs.get("source")) else ""
     figure.suptitle(plain(title + simulated), wrap=True)
     return figure
+
+
+def _with_the_route(lines: GeoSeries, overlays: Overlays | None) -> Overlays:
+    if isinstance(overlays, Mapping):
+        return {"Route": lines, **overlays}
+    if isinstance(overlays, list | tuple):
+        return [lines, *overlays]
+    return [lines] if overlays is None else [lines, overlays]
 
 
 def _end_to_end(segments: GeoDataFrame) -> GeoDataFrame:

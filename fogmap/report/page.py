@@ -135,7 +135,7 @@ def _how_it_was_made(
 ) -> Mapping:
     if maps is not None and "history" in maps.attrs:
         return maps.attrs
-    if model is None:
+    if model is None or maps is not None:  # Older maps do not say which model made them.
         return Provenance().then("report()", reports=obs).attrs if obs is not None else {}
     references = "\n".join(model.references)
     return {"methods": model.methods, "references": references, **model.provenance.attrs}

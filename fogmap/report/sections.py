@@ -36,7 +36,7 @@ def maps(
         return
     caption = f"{heading(ds)}."
     if obs is not None:
-        caption += " Circles show what the stations observed in those years, on the same scale."
+        caption += " What the stations observed in those years is marked on the same scale."
     if "blended" in ds and ds.blended.any():
         caption += " Observed counts are blended in, so agreement with them is no test of the map."
     yield Picture.of(plot.fog_maps(ds, obs, definition=definition), caption)

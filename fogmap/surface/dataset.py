@@ -14,6 +14,7 @@ from fogmap.geo.grid import Grid, Window
 from fogmap.geo.surface import Surface, TraitStack
 from fogmap.geo.traits import describe_trait, scale_of
 from fogmap.options import refuse_unused
+from fogmap.provenance import as_read_from, credited, credits_in
 from fogmap.read.files import Paths, expand, is_zarr, naming
 from fogmap.read.land_cover import Legend, read_land_cover
 from fogmap.read.raster_tiles import NETCDF
@@ -80,7 +81,12 @@ def open_surface(
     grid = Grid.of_terrain(standardise_dem(surface["elevation"]))
     for name, source in (extra or {}).items():
         surface = surface.assign(extra_traits(name, source, grid))
-    return surface.rio.write_crs(grid.crs_text)
+    rasters = [dem, land_cover, *(extra or {}).values()]
+    in_memory = [each for each in rasters if isinstance(each, xr.DataArray | xr.Dataset)]
+    paths = [each for each in rasters if not isinstance(each, xr.DataArray | xr.Dataset | None)]
+    files = [file for each in paths for file in expand(each)]
+    credits = [credit for each in in_memory for credit in credits_in(each.attrs)]
+    return as_read_from(surface.rio.write_crs(grid.crs_text), files, credits)
 
 
 def _derived(
@@ -100,7 +106,7 @@ def _derived(
         name: xr.Variable(elevation.dims, values, describe_trait(name))
         for name, values in zip(traits.names, _in_memory_if_small(traits), strict=True)
     }
-    surface = elevation.to_dataset().assign(variables)
+    surface = credited(elevation.to_dataset().assign(variables), terrain.credits)
     if land_cover is None:
         return surface
     # A coordinate, since every variable is taken for a trait.

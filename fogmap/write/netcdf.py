@@ -12,11 +12,12 @@ from pyproj import CRS
 
 from fogmap import progress
 from fogmap.atomic import replacing
-from fogmap.errors import OutputError
+from fogmap.errors import InputError, OutputError
 from fogmap.geo.grid import crs_of, grid_dims
+from fogmap.maps.captions import described_as_selected
 from fogmap.maps.climatology import COUNTS
 from fogmap.maps.difference import recognised
-from fogmap.maps.selection import as_selected
+from fogmap.read.files import expand, naming
 from fogmap.write.destination import MARK, RECORD
 from fogmap.write.guard import Output, check_outputs
 
@@ -58,12 +59,23 @@ def to_netcdf(ds: xr.Dataset, path: str | PathLike, *, overwrite: bool = False) 
             # Only the values tell a difference of two maps, whose intervals mean nothing.
             (ds,) = progress.compute(ds, label="Mapping")
             ds = recognised(ds)
-        stored = _conforming(as_selected(ds))
+        stored = _conforming(described_as_selected(ds))
         encoding = {name: _encoding(name, stored) for name in map(str, stored.variables)}
         # The file is locked for each chunk, which a cluster's workers could not share.
         stored.to_netcdf(new, engine="netcdf4", encoding=encoding, compute=False).compute(
             scheduler="threads"
         )
+
+
+def open_netcdf(path: str | PathLike) -> xr.Dataset:
+    """What `to_netcdf` wrote, laid out as it was. It is read into memory."""
+    with naming(path):
+        ds = xr.load_dataset(expand(path)[0], engine="netcdf4").drop_encoding()
+    if "fogmap" not in ds.attrs.get("history", ""):
+        raise InputError(f"{path} was not written by fogmap's to_netcdf.")
+    if "season" in ds.coords:
+        ds = ds.assign_coords(season=ds.season.astype(str))
+    return ds.set_coords(GRID_MAPPING) if GRID_MAPPING in ds else ds
 
 
 def is_netcdf(path: str | PathLike) -> bool:

@@ -25,6 +25,7 @@ from fogmap.write.destination import MARK, RECORD, Destination
 from fogmap.write.gis_layers import with_flat_layers
 from fogmap.write.gis_points import POINTS_FILE, points_layer_file, points_text
 from fogmap.write.guard import Output, check_outputs
+from fogmap.write.netcdf import is_netcdf, open_netcdf
 from fogmap.write.qgis import layer_file
 from fogmap.write.seal import write_style
 
@@ -65,11 +66,13 @@ def store_outputs(path: str | PathLike) -> list[Output]:
 
 
 def open_maps(path: str | PathLike) -> xr.Dataset:
-    """The result in a finished fogmap store, lazily.
+    """The result in a finished fogmap store, lazily, or in a .nc file from `to_netcdf`.
 
     What the store holds only for GIS or for resuming is left out, since it describes the whole
     store and would be wrong for a selection. `xarray.open_zarr` shows all of it.
     """
+    if is_netcdf(path):
+        return open_netcdf(path)
     destination = Destination(path)
     try:
         attrs = destination.finished()
