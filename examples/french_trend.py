@@ -2,7 +2,7 @@
 
 python french_trend.py DATA_FOLDER
 
-The folder holds france/fog_days_1950_2023.csv.gz and france/dem.tif. It defaults to FOGMAP_DATA.
+The folder holds france/, with the counts, terrain and land cover. It defaults to FOGMAP_DATA.
 """
 
 import os
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import fogmap
+from fogmap.write.table import write_table
 
 
 def main(folder=None):
@@ -19,10 +20,11 @@ def main(folder=None):
     # All stations help to find the jumps, but only the long records get a trend.
     trend = counts.fog.trend(years=slice(1960, None), by="year", min_years=45)
     trend = trend.dropna("station", subset=["slope"])
-    trend.fog.plot(dem=fogmap.open_dem(france / "dem.tif")).savefig("french_trend.png")
+    surface = fogmap.open_surface(france / "dem.tif", france / "land_cover.tif")
+    trend.fog.plot(dem=surface).savefig("french_trend.png")
 
     table = trend.to_dataframe().sort_values("slope")
-    table.to_csv("french_trend.csv")
+    write_table(table, "french_trend.csv")
     changed = table.slope[table.significant == 1]
     print(f"At {len(table)} stations, the median is {table.slope.median():+.1f} fog days a decade.")
     print(f"Fog falls significantly at {sum(changed < 0)}, and rises at {sum(changed > 0)}.")

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
 import dask
+import xarray as xr
 from dask.callbacks import Callback
 from dask.typing import Key
 
@@ -55,6 +56,24 @@ def track(items: Collection[T], label: str) -> Iterator[T]:
 
 def compute(*lazy: object, label: str) -> tuple:
     """`dask.compute`, on whichever scheduler is active."""
+    # Given a whole Dataset, dask loses a variable that also feeds another. Its arrays are safe.
+    arrays = (_arrays_of(each) if isinstance(each, xr.Dataset) else each for each in lazy)
+    pairs = zip(lazy, _compute(*arrays, label=label), strict=True)
+    return tuple(_filled(a, b) if isinstance(a, xr.Dataset) else b for a, b in pairs)
+
+
+def _arrays_of(ds: xr.Dataset) -> dict:
+    return {name: variable.data for name, variable in ds.variables.items() if variable.chunks}
+
+
+def _filled(ds: xr.Dataset, arrays: dict) -> xr.Dataset:
+    ds = ds.copy()
+    for name, values in arrays.items():
+        ds.variables[name].data = values
+    return ds
+
+
+def _compute(*lazy: object, label: str) -> tuple:
     if _display.get() is None:
         return dask.compute(*lazy)
     with _bar(label) as update:

@@ -59,6 +59,12 @@ def test_maps_read_back_work_as_they_did(maps, tmp_path):
     assert again.fog.plot().get_suptitle() == mean.fog.plot().get_suptitle()
 
 
+def test_a_lazy_mean_of_a_store_is_written(maps, tmp_path):
+    maps.fog.to_zarr(tmp_path / "fog.zarr")
+    fogmap.open_maps(tmp_path / "fog.zarr").fog.climatology().fog.to_netcdf(tmp_path / "fog.nc")
+    np.testing.assert_allclose(fogmap.open_maps(tmp_path / "fog.nc").fog_days, maps.fog_days[0])
+
+
 def test_a_difference_is_written_without_intervals(maps, tmp_path):
     (maps.sel(season="JJA", drop=True) - maps.sel(season="SON", drop=True)).fog.to_netcdf(
         tmp_path / "fog.nc"
