@@ -77,9 +77,9 @@ def test_a_model_of_format_5_counts_other_limits_as_it_did():
         count(model, dem, visibility=[550, 2000]).sel(year=2020, season="SON").isel(x=0, y=0)
         for count in (ds.fog.fog_hours, ds.fog.fog_days)
     )
-    np.testing.assert_allclose(hours.fog_hours, [11.58, 71.53], rtol=1e-3)
-    np.testing.assert_allclose(hours.fog_hours_upper, [40.83, 155.49], rtol=1e-3)
-    np.testing.assert_allclose(days.fog_days, [3.261, 33.249], rtol=1e-3)
+    np.testing.assert_allclose(hours.fog_hours, [10.97, 68.02], rtol=1e-3)
+    np.testing.assert_allclose(hours.fog_hours_upper, [39.22, 151.08], rtol=1e-3)
+    np.testing.assert_allclose(days.fog_days, [3.228, 33.15], rtol=1e-3)
     assert model.intervals["season"].swing.share == pytest.approx(0.6789, rel=1e-3)
     assert "fit(" in model.provenance.history[0] and model.training in model.methods
 

@@ -45,7 +45,10 @@ class DailyFog:
         """Only the hours that lie in a window are scored."""
         wanted = np.array(windows.any(axis=1))
         own = self.predictor.predict(features.at_hours(wanted)).fog_hours
-        others = self.ladder.of_hours(own, self.other_limits) if self.ladder else []
+        time, longitude = features.time[wanted], features.places.longitude
+        others = (
+            self.ladder.of_hours(own, time, longitude, self.other_limits) if self.ladder else []
+        )
         fog = np.zeros((1 + len(others), len(own), *answerable.shape), np.float32)
         fog[:, :, wanted] = [own, *others]
         return daily_fog_hours(fog, windows, answerable)

@@ -3,20 +3,27 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from fogmap.arrays import mean_of_known, missing_like
 from fogmap.calendar.days import by_day
 from fogmap.collocate.station_hours import Scores, StationHours
 from fogmap.correct.interval_scales import SANE_SCALES, WINDOWS, IntervalScales, typical_error
-from fogmap.correct.ladder import Ladder, Shares, Side, as_counted, rungs_around
+from fogmap.correct.ladder import Ladder, Shares, Terms, rungs_around, terms_of_days, terms_of_hours
 from fogmap.count.sparse_reports import fog_days_of
 from fogmap.model.model import Model
 
-# Each side's slope is fitted at the rung that is nearest to this many times the own limit.
+# Each side's slopes are fitted at the rung that is nearest to this many times the own limit.
 MIDDLE_BELOW = 1 / 3
 MIDDLE_ABOVE = 3.0
+MOST_CASES = 200_000
+SUREST_SHARE = 1e-6
+QUANTILES = (np.arange(2000) + 0.5) / 2000
 LIMITS_OF_SCALES = (100.0, 200.0, 500.0, 1000.0, 2000.0, 5000.0)
 
 # From a limit to what was observed under it: (hour, station) or (day, station), with NaN.
@@ -32,6 +39,7 @@ def with_other_limits(model: Model, hours: StationHours, scores: Scores) -> Mode
     probability = prediction.fog_probability
     chance = prediction.fog_days.mean(axis=0) if model.has_daily_calibration else None
 
+    time, longitude = hours.features.time, hours.features.places.longitude
     own_limit = model.definition.visibility
     rungs = rungs_around(own_limit)
     hours_under = _hours_under(hours, own_limit)
@@ -44,8 +52,8 @@ def with_other_limits(model: Model, hours: StationHours, scores: Scores) -> Mode
         own_limit=own_limit,
         rungs=rungs,
         hours_seen=tuple(int(np.nansum(hours_under(rung), dtype=float)) for rung in rungs),
-        hourly=_shares(probability, hours_under, own_limit),
-        daily=None if chance is None else _shares(as_counted(chance), days_under, own_limit),
+        hourly=_shares(terms_of_hours(probability, time, longitude), hours_under, own_limit),
+        daily=None if chance is None else _shares(terms_of_days(chance), days_under, own_limit),
     )
     if chance is None or not model.intervals:
         return replace(model, ladder=ladder)
@@ -55,7 +63,7 @@ def with_other_limits(model: Model, hours: StationHours, scores: Scores) -> Mode
         return typical_error(hours.totals(predicted), hours.totals(days_under(limit)))
 
     def errors_of_hours(limit: float) -> list[float]:
-        (predicted,) = ladder.of_hours(probability, [limit])
+        (predicted,) = ladder.of_hours(probability, time, longitude, [limit])
         return _errors_by_window(hours, predicted, hours_under(limit))
 
     return replace(
@@ -74,15 +82,18 @@ def _hours_under(hours: StationHours, own_limit: float) -> Seen:
     return under
 
 
-def _shares(chance: np.ndarray, seen_under: Seen, own_limit: float) -> Shares:
+def _shares(terms: Terms, seen_under: Seen, own_limit: float) -> Shares:
     """Each rung's share of the fog, or of the rest, is that which the stations saw."""
     rungs = np.array(rungs_around(own_limit))
-    fog = missing_like(seen_under(own_limit), chance)
+    fog = missing_like(seen_under(own_limit), terms[0])
 
-    def side(cases: np.ndarray, middle: float) -> Side:
+    def side(cases: np.ndarray, middle: float) -> _Side:
         under = seen_under(rungs[np.abs(np.log(rungs / own_limit / middle)).argmin()])
-        cases = cases & np.isfinite(under)
-        return Side.fit(chance[cases], under[cases] == 1)
+        rows = np.flatnonzero(cases & np.isfinite(under))
+        if len(rows) > MOST_CASES:
+            rows = np.random.default_rng(0).choice(rows, MOST_CASES, replace=False)
+        values = np.column_stack([term.ravel()[rows] for term in terms]).astype(float)
+        return _Side.fit(values, under.ravel()[rows] == 1)
 
     below, above = side(fog == 1, MIDDLE_BELOW), side(fog < 1, MIDDLE_ABOVE)
     intercepts = np.zeros(len(rungs))
@@ -97,7 +108,27 @@ def _shares(chance: np.ndarray, seen_under: Seen, own_limit: float) -> Shares:
     # Higher rungs may rest on fewer stations, and must still not fall under lower ones.
     for of_a_side in (rungs < own_limit, rungs > own_limit):
         intercepts[of_a_side] = np.maximum.accumulate(intercepts[of_a_side])
-    return Shares(below.slope, above.slope, tuple(intercepts.tolist()))
+    return Shares(below.slopes, above.slopes, tuple(intercepts.tolist()))
+
+
+class _Side(NamedTuple):
+    """The cases on one side of the model's own limit: those with fog, or those with none."""
+
+    slopes: tuple[float, ...]
+    typical_odds: np.ndarray  # What the slopes make of those cases.
+
+    @classmethod
+    def fit(cls, terms: np.ndarray, is_under_a_middle_rung: np.ndarray) -> "_Side":
+        """From the terms (case, term). With nothing to tell apart, all have one share."""
+        if is_under_a_middle_rung.all() or not is_under_a_middle_rung.any():
+            return cls((0.0,) * terms.shape[1], np.zeros(1))
+        (slopes,) = LogisticRegression(tol=1e-6).fit(terms, is_under_a_middle_rung).coef_
+        return cls(tuple(slopes.tolist()), np.quantile(terms @ slopes, QUANTILES))
+
+    def intercept_for(self, share: float) -> float:
+        """That at which this share of the cases is expected under a rung."""
+        share = np.clip(share, SUREST_SHARE, 1 - SUREST_SHARE)
+        return brentq(lambda each: expit(self.typical_odds + each).mean() - share, -1e3, 1e3)
 
 
 def _errors_by_window(

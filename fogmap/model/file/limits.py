@@ -39,11 +39,11 @@ def scales(record: schema.IntervalScalesRecord) -> IntervalScales:
 
 def _shares_record(shares: Shares) -> schema.SharesRecord:
     return schema.SharesRecord(
-        slope_below=shares.slope_below,
-        slope_above=shares.slope_above,
+        slopes_below=list(shares.slopes_below),
+        slopes_above=list(shares.slopes_above),
         intercepts=list(shares.intercepts),
     )
 
 
 def _shares(record: schema.SharesRecord) -> Shares:
-    return Shares(record.slope_below, record.slope_above, tuple(record.intercepts))
+    return Shares(tuple(record.slopes_below), tuple(record.slopes_above), tuple(record.intercepts))

@@ -149,8 +149,9 @@ class SwingRecord(Record):
 
 
 class SharesRecord(Record):
-    slope_below: float
-    slope_above: float
+    # For the log-odds of fog and, in hours, for the cosine and the sine of the solar time.
+    slopes_below: list[float]
+    slopes_above: list[float]
     intercepts: list[float]
 
 
