@@ -80,6 +80,9 @@ class Provenance:
             credits=_once([*self.credits, *credits]),
         )
 
+    def ends_with(self, function: str) -> bool:
+        return any(f": {function}(" in line for line in self.history[-1:])
+
     @property
     def attrs(self) -> dict[str, str]:
         lines = {"history": self.history, "inputs": self.inputs, CREDITS: self.credits}

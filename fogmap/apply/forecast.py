@@ -94,7 +94,7 @@ def _zone_of(record: xr.Dataset, model: Model, timezone: Zone | None) -> tzinfo:
 
 def _check_can_forecast(model: Model, obs: xr.Dataset) -> None:
     if not all(model.leads):
-        raise ModelError("The model does not look ahead. Train one with a lead.")
+        raise ModelError("The model does not look ahead. Train one with lead=.")
     if model.source and not model.source.is_like(Source.of(obs)):
         raise ModelError(
             f"The model was fitted on {model.source}. To forecast from reports, train on reports."

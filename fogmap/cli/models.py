@@ -162,7 +162,7 @@ def forecast(
         )
         typer.echo(text)
         return
-    table["local_time"] = table.local_time.map(lambda time: f"{time:%H:%M %Z}")
+    table["local_time"] = table.local_time.map(lambda time: f"{time:%a %H:%M %Z}")
     table = table.rename(columns={"time": "time (UTC)"})
     typer.echo(table.to_string(index=False, float_format="%.3f"))
     if trained.skill:

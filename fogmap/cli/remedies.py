@@ -5,7 +5,7 @@ import re
 # Each has an option of the same name.
 OPTIONS = (
     "accumulations", "at", "bounds", "counts", "day_offset", "dem", "extra", "land_cover",
-    "min_coverage", "period", "stations", "test_share", "test_years", "train_on",
+    "lead", "min_coverage", "period", "stations", "test_share", "test_years", "train_on",
 )  # fmt: skip
 # From patterns to what replaces them, in this order.
 PHRASES = {
@@ -30,6 +30,7 @@ PHRASES = {
     r"map and use by_region": "use `fogmap map` and then `fogmap regions`",
     r"with explode\(\)": "in a GIS",
     r"use fog_days\(model, at=points\)": "use `fogmap sites`",
+    r"of hour first, as with \.sel\(hour=\.\.\.\)": "of hour: map a window, as --hours 6-9",
     r"\bsegment_km\b": "--segment-km",
 }
 _NAMES = "|".join(OPTIONS)

@@ -72,9 +72,13 @@ class Ladder:
 
     def _intercept(self, limit: float, shares: Shares) -> float:
         """From the rungs on the same side of the model's own limit."""
+        side = np.sign(limit - self.own_limit)
         rungs, intercepts = np.array([self.rungs, shares.intercepts])
-        on_its_side = np.sign(rungs - self.own_limit) == np.sign(limit - self.own_limit)
-        return float(np.interp(limit, rungs[on_its_side], intercepts[on_its_side]))
+        on_its_side = np.sign(rungs - self.own_limit) == side
+        rungs, intercepts = rungs[on_its_side], intercepts[on_its_side]
+        # Past the last rung before the own limit, the difference from that fades to nothing.
+        remaining = min(abs(limit - self.own_limit) / np.abs(rungs - self.own_limit).min(), 1)
+        return float(np.interp(limit, rungs, intercepts) + side * np.log(remaining))
 
 
 def rungs_around(own_limit: float) -> tuple[float, ...]:

@@ -34,8 +34,9 @@ class ClockHours:
         each = isinstance(hours, str) and hours == "each"
         wanted = set(range(24) if hours is None or each else listed(hours))
         if not wanted or not wanted <= set(range(24)):
+            wrong = ", ".join(sorted(map(repr, wanted - set(range(24))))[:3]) or "none"
             raise InputError(
-                f"hours must be whole hours of the clock, 0 to 23, or 'each', not {hours!r}."
+                f"hours must be whole hours of the clock, 0 to 23, or 'each', not {wrong}."
             )
         return cls(tuple(sorted(map(int, wanted))), zone_name(zone), each)
 

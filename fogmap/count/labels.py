@@ -133,12 +133,12 @@ def _step(plan: MapPlan) -> str:
 def _methods(plan: MapPlan) -> Iterator[str]:
     """What this map adds to the model's methods."""
     model = plan.run.model
-    if plan.correction != "expected" and plan.correction != model.correction:
-        yield f"This result was counted with the correction '{plan.correction}' instead."
-    elif plan.correction == "expected" and plan.counter.clock_hours:
+    if plan.correction != model.correction:
+        yield f"These counts were made with the correction '{plan.correction}' instead."
+    if plan.correction == "expected" and plan.counter.clock_hours:
         yield "Fog hours are the sum of the hourly probabilities."
-    elif plan.correction != model.correction:
-        yield "This result adds up each day's chance of fog instead."
+    if model.intervals and not plan.counter.intervals:
+        yield "These counts have no interval."
     if plan.limits.other_than(model.definition.visibility):
         yield (
             "Other limits of visibility were derived from the chance of fog by a "

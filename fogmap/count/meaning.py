@@ -7,6 +7,9 @@ from fogmap.count.hours import ClockHours
 from fogmap.count.limits import Limits
 from fogmap.model.definition import FogDefinition
 
+# The attribute of counts that were made for each hour by itself. It outlasts a sum over them.
+EACH_HOUR = "each_hour"
+
 
 def meaning(
     definition: FogDefinition,
@@ -27,4 +30,5 @@ def meaning(
     if hours:
         clock += f" Hours are on the civil clock of {hours.zone}."
         attrs |= {"timezone": hours.zone, "local_hours": list(hours.hours)}
+        attrs |= {EACH_HOUR: 1} if hours.each else {}
     return attrs | {"clock": clock}

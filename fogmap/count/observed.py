@@ -142,6 +142,7 @@ def _counted(
     coverage = by_period(periods.coverage(is_observed, days))
     coverage.attrs = {"long_name": "share of days observed"}
     provenance = Provenance().then(step(name, by=by), reports=obs)
-    attrs = {"by": by, **meaning(definition, day_offset, hours, limits), **provenance.attrs}
+    attrs: dict[str, object] = {"title": f"{counted.capitalize()} by {by}", "by": by}
+    attrs |= {**meaning(definition, day_offset, hours, limits), **provenance.attrs}
     observed = xr.Dataset({name: counts, "coverage": coverage}, as_points(obs).coords, attrs)
     return observed.assign_coords(periods.axes | limits.coords | (hours.coords if hours else {}))

@@ -8,7 +8,7 @@ import xarray as xr
 from fogmap.calendar.clock import offset_text
 from fogmap.maps.difference import is_marked
 from fogmap.maps.kinds import is_anomaly, is_change, is_signed, is_trend, value_name
-from fogmap.maps.selection import as_selected
+from fogmap.maps.selection import are_hours_combined, as_selected
 from fogmap.model.definition import FogDefinition
 
 _LIMITS = re.compile(r"under [\d.]+(?:(?:,| and| or) [\d.]+)* m")
@@ -60,6 +60,8 @@ def qualifiers(maps: xr.Dataset) -> str:
     visibility = maps.attrs.get("fog_visibility", FogDefinition.visibility)
     if "visibility" not in maps.dims and visibility != FogDefinition.visibility:
         text += f" under {visibility:g} m"
+    if are_hours_combined(maps):
+        return f"{text} (chosen hours combined)"
     hours = np.atleast_1d(maps.attrs.get("local_hours", range(24)))
     if len(hours) == 24:
         return text

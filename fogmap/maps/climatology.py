@@ -10,6 +10,7 @@ from fogmap.calendar.periods import MONTHS_IN, Periods
 from fogmap.checks.sampling import read_now
 from fogmap.correct.intervals import Bounds, Intervals, interval_key
 from fogmap.errors import InputError
+from fogmap.maps.selection import are_hours_combined
 from fogmap.options import listed
 
 COUNTS = ("fog_days", "fog_hours")
@@ -21,7 +22,7 @@ def count_name(maps: xr.Dataset) -> str:
     for name in COUNTS:
         if name in maps:
             return name
-    raise InputError("Expected the result of fog_days or fog_hours.")
+    raise InputError("Expected a map of fog days or fog hours, and not its trend or anything else.")
 
 
 def climatology(maps: xr.Dataset, years: int | Iterable[int] | slice | None = None) -> xr.Dataset:
@@ -139,7 +140,7 @@ def _with_interval(mean: xr.Dataset, maps: xr.Dataset, by: str, over: list[str])
     """Add the bounds for a mean of `maps`. They are the blended ones if all its parts were."""
     name = count_name(maps)
     offsets = json.loads(maps.attrs.get("interval_offsets", "{}"))
-    if by not in offsets or f"{name}_lower" not in maps:
+    if by not in offsets or f"{name}_lower" not in maps or are_hours_combined(maps):
         return mean
     plain = Intervals.of_rows(offsets[by])
     blended = Intervals.of_rows(offsets.get(interval_key(by, blended=True), offsets[by]))

@@ -5,6 +5,7 @@
 
 import xarray as xr
 
+from fogmap.count.meaning import EACH_HOUR
 from fogmap.model.definition import FogDefinition
 
 
@@ -18,7 +19,14 @@ def as_selected(maps: xr.Dataset) -> xr.Dataset:
         attrs |= definition.attrs
     if _is_single(maps, "hour"):
         attrs["local_hours"] = [int(maps["hour"])]
+    if are_hours_combined(maps):  # The bounds of single hours do not hold for their sum.
+        maps = maps.drop_vars(["fog_hours_lower", "fog_hours_upper"], errors="ignore")
     return maps.assign_attrs(attrs)
+
+
+def are_hours_combined(maps: xr.Dataset) -> bool:
+    """Whether `hour` has been summed or averaged away, so that its values are no longer known."""
+    return bool(maps.attrs.get(EACH_HOUR)) and "hour" not in maps.coords
 
 
 def by_limit(maps: xr.Dataset) -> dict[str, xr.Dataset]:

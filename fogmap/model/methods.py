@@ -46,6 +46,18 @@ def interpolation_methods(place_model: PlaceModel) -> str:
     )
 
 
+def earlier_training(model: "Model") -> str:
+    """What a model that is calibrated anew says of how this one's classifier was trained."""
+    if model.provenance.ends_with("calibrate"):
+        return model.training
+    if model.stations is None:
+        return "It had been trained outside fogmap, perhaps on some of the same reports."
+    return (
+        f"It had been trained before, on {_stations_and_period(model)} with {model.source}. It "
+        "may have seen some of the reports that it was calibrated on."
+    )
+
+
 def references_for(text: str) -> list[str]:
     return [reference for cited, reference in REFERENCES.items() if cited in text]
 
@@ -55,14 +67,20 @@ def in_a_list(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def _stations_and_period(model: "Model") -> str:
+    assert model.stations is not None and model.period
+    stations = "one station" if len(model.stations) == 1 else f"{len(model.stations)} stations"
+    return f"{stations} from {' to '.join(model.period)}"
+
+
 def _observations(model: "Model") -> Iterator[str]:
     if model.stations is None or model.period is None:
         return
-    stations = "one station" if len(model.stations) == 1 else f"{len(model.stations)} stations"
+    fitted = "calibrated on" if model.provenance.ends_with("calibrate") else "fitted to"
     seasons = f", in {in_a_list(list(model.seasons))} only" if model.seasons else ""
     yield (
-        f"The model was fitted to {model.stations.hours.sum():,} hours of reports from {stations}, "
-        f"from {' to '.join(model.period)}{seasons}."
+        f"The model was {fitted} {model.stations.hours.sum():,} hours of reports from "
+        f"{_stations_and_period(model)}{seasons}."
     )
     if model.target.is_fog:
         fog = model.definition.in_words

@@ -14,7 +14,7 @@ from matplotlib.patheffects import withStroke
 
 from fogmap.errors import InputError, TooLittleData
 from fogmap.geo.grid import Grid
-from fogmap.maps.captions import capitalised, is_simulated, years_text
+from fogmap.maps.captions import capitalised, is_simulated, quantity, years_text
 from fogmap.maps.colours import DOUBTFUL
 from fogmap.maps.selection import by_limit
 from fogmap.model.skill import DO_NOT_RELY
@@ -60,8 +60,11 @@ def route(
     if segments[column].isna().all():
         raise TooLittleData("The route lies off the map, so it has no profile.")
     stretches = _end_to_end(segments)
-    first_limit = next(iter(by_limit(maps).values()))
-    around = first_limit.isel(_window(segments, Grid.of_map(maps)))
+    counted = segments.attrs[MAIN_QUANTITY].rpartition(", ")[0]
+    same = [each for each in by_limit(maps).values() if counted.endswith(quantity(each))]
+    if not same:
+        raise InputError(f"The segments hold {counted}, and these maps do not.")
+    around = same[0].isel(_window(segments, Grid.of_map(maps)))
 
     figure = Figure((WIDTH, MAP_INCHES + 3.3), dpi=130, layout="constrained")
     rows = figure.add_gridspec(2, 1, height_ratios=[MAP_INCHES, 2.8])

@@ -1,5 +1,6 @@
 """The points of `at=`, from a table or a vector file."""
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import PurePath
 from typing import TypeAlias
@@ -14,7 +15,7 @@ from fogmap.read.files import expand
 from fogmap.read.stations import tables
 from fogmap.read.stations.archives import texts_in
 from fogmap.read.stations.cells import bad_cell, labels
-from fogmap.read.stations.headers import find_columns
+from fogmap.read.stations.headers import Column, find_columns
 from fogmap.read.stations.locations import TABLE_SUFFIXES, positions_in
 
 PointsOrFile: TypeAlias = Points | str | PathLike
@@ -47,6 +48,8 @@ def _points_in(table: tables.Table) -> pd.DataFrame | None:
     columns = {name: rivals[0] for name, rivals in find_columns(table.header, {}).items()}
     if not columns.keys() >= {"longitude", "latitude"}:
         return None
+    if not columns.keys() & {"name", "station"} and (names := _first_of_words(table, columns)):
+        columns["name"] = names
     cells = table.cells((), [column.key for column in columns.values()])
     points = pd.DataFrame(positions_in(cells, columns), np.arange(1, len(cells) + 1))
     for axis in ("longitude", "latitude"):
@@ -58,6 +61,15 @@ def _points_in(table: tables.Table) -> pd.DataFrame | None:
         # A name is better than any id but one that is called "station".
         points["id" if identity.rank else "station"] = labels(cells[identity.key])
     return points
+
+
+def _first_of_words(table: tables.Table, known: Mapping[str, Column]) -> Column | None:
+    """Names may stand under any header, such as "Airfield"."""
+    taken = {column.header for column in known.values()}
+    for header, *cells in zip(table.header, *filter(None, table.sample), strict=False):
+        if header not in taken and any(map(str.isalpha, "".join(cells))):
+            return Column(header, None)
+    return None
 
 
 def _features(path: str) -> pd.DataFrame:

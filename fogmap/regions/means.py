@@ -55,6 +55,7 @@ def by_region(
     """
     name = count_name(maps)
     table = _read(regions)
+    maps = maps.sortby("visibility") if "visibility" in maps.dims else maps
     for of_a_limit in by_limit(maps).values():
         check_dims(of_a_limit)
     part = as_selected(maps).isel(window_around(_shapes(table), Grid.of_map(maps)))
@@ -104,7 +105,7 @@ def _layers(maps: xr.Dataset, grid: Grid, *, with_bounds: bool) -> dict[str, dic
 
 
 def _main_column(maps: xr.Dataset, means: Mapping[str, np.ndarray]) -> tuple[str, str]:
-    """The first limit's year, or else its foggiest period. By name, and in words."""
+    """The lowest limit's year, or else its foggiest period. By name, and in words."""
     ending, first = next(iter(by_limit(maps).items()))
     stem = f"{count_name(maps)}{ending}_"
     labels = [label for label in LABELS if stem + label in means]

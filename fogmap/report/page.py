@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -13,6 +14,7 @@ from fogmap import climate
 from fogmap.atomic import replacing
 from fogmap.calendar.days import day_offset_of
 from fogmap.climate import station_types
+from fogmap.count.meaning import EACH_HOUR
 from fogmap.errors import FogmapWarning, InputError, OutputError
 from fogmap.experiments.compare import Comparison
 from fogmap.maps.captions import is_simulated
@@ -112,8 +114,9 @@ def _findings(
     """Those of the first limit of visibility, and how much fog there is under each other one."""
     if by_its_limit:
         first, *others = (findings.of_maps(maps, landmarks) for maps in by_its_limit)
-        yield " ".join(next(each) for each in (first, *others))
         yield from first
+        if others:
+            yield " ".join(map(next, others))
     if tables and tables["stations"].hours.any():
         yield from findings.of_stations(tables, alone=not by_its_limit)
     if skill and not by_its_limit:
@@ -126,8 +129,12 @@ def _each_limit(maps: xr.Dataset) -> list[xr.Dataset]:
         hours = maps.hour.values.tolist()
         maps = maps.drop_vars(["fog_hours_lower", "fog_hours_upper"], errors="ignore")
         total = maps.fog_hours.sum("hour", skipna=False, keep_attrs=True)
-        maps = maps.drop_dims("hour").assign(fog_hours=total).assign_attrs(local_hours=hours)
-    return list(by_limit(maps).values())
+        maps = maps.drop_dims("hour").assign(fog_hours=total)
+        maps = maps.assign_attrs({EACH_HOUR: 0}, local_hours=hours)
+    # The usual limit of fog leads, and the others follow from the lowest up.
+    limits = list(by_limit(maps).values())
+    metres = np.array([each.attrs.get("fog_visibility", 0) for each in limits])
+    return [limits[k] for k in np.lexsort([metres, metres != FogDefinition.visibility])]
 
 
 def _how_it_was_made(

@@ -59,7 +59,7 @@ def trust(ds: xr.Dataset | None, skill: Skill | None) -> Iterator[Block]:
         yield Text(mixed)
     name, rows = count_name(ds), []
     for label, mean in period_means(ds).items():
-        if (count := mean[name].to_series().dropna()).empty:
+        if (count := pd.Series(mean[name].values.ravel()).dropna()).empty:
             continue
         row = {"period": label, "lowest": count.min(), "median": count.median()}
         row["highest"] = count.max()

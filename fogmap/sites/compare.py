@@ -11,7 +11,9 @@ from fogmap.count.fog import fog_days, fog_hours
 from fogmap.count.hours import Hours
 from fogmap.count.limits import Visibility
 from fogmap.errors import FogmapWarning, InputError, TooLittleData
+from fogmap.maps.frequency import percent_of_hours
 from fogmap.maps.selection import by_limit
+from fogmap.model.model import Model
 from fogmap.provenance import about, after_step, step
 from fogmap.read.points import PointsOrFile, read_points
 from fogmap.sites import tables
@@ -20,6 +22,9 @@ from fogmap.sites.findings import findings, measure_of
 from fogmap.surface.dataset import Terrain
 
 MOST_SITES = 5000
+# A site so far above every station with reports, or so much foggier, has fog of another kind.
+METRES_ABOVE = 300
+TIMES_FOGGIER = 2
 
 
 def compare_sites(
@@ -77,9 +82,10 @@ def compare_sites(
         )  # fmt: skip
 
     in_window = hours_of_fog(hours)
+    assert isinstance(model, Model)  # Any other is uncalibrated, and has just been refused.
     with warnings.catch_warnings(action="ignore", category=FogmapWarning):  # Once is enough.
         lazy = [in_window, hours_of_fog("each").drop_vars(tables.HOUR_BOUNDS, errors="ignore")]
-        if getattr(model, "has_daily_calibration", False):
+        if model.has_daily_calibration:
             lazy.append(
                 fog_days(
                     ds, model, dem, points, "month", "expected", stations,
@@ -100,17 +106,33 @@ def compare_sites(
     }
     ranked_by, ranked = next(iter(counted.items()))
     cycles = by_limit(hourly)
-    ranking = tables.ranking(counted, next(iter(cycles.values())))
+    cycle = next(iter(cycles.values()))
+    has_usual_hours = _is_like_a_reporting_station(cycle, model)
+    cycle = cycle.assign(fog_hours=cycle.fog_hours.where(has_usual_hours))
+    ranking = tables.ranking(counted, cycle, has_usual_hours.values)
     differences = tables.differences(ranking, ranked_by)
     in_order = ranking.station.to_numpy()
     return SiteComparison(
         findings=tuple(findings(ranking, differences, ranked_by, ranked)),
         ranking=ranking,
         differences=differences,
-        by_month=tables.by_month(counted, next(iter(cycles.values())), in_order),
+        by_month=tables.by_month(counted, cycle, in_order),
         by_month_and_hour=tables.by_month_and_hour(cycles, in_order),
         hourly=hourly.sel(station=in_order),
         ranked_by=ranked_by,
         measure=measure_of(ranked),
         about=about(after_step(in_window, step("compare_sites")).attrs),
     )
+
+
+def _is_like_a_reporting_station(cycle: xr.Dataset, model: Model) -> xr.DataArray:
+    """Counts of days tell that a summit is foggy, but only reports tell at which hours."""
+    assert model.stations is not None
+    stations = model.stations
+    foggiest = 100 * (stations.fog_hours / stations.hours).max()
+    if ladder := model.ladder:
+        limit = cycle.attrs["fog_visibility"]
+        foggiest *= ladder.hours_seen_under(limit) / ladder.hours_seen_under(ladder.own_limit)
+    percent = percent_of_hours(cycle).mean(["month", "hour"])
+    is_far_above = cycle.elevation > stations.elevation.max() + METRES_ABOVE
+    return ~(is_far_above | (percent > TIMES_FOGGIER * foggiest))

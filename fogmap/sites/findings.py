@@ -6,7 +6,7 @@ import pandas as pd
 import xarray as xr
 
 from fogmap.geo.points import some_names
-from fogmap.maps.captions import qualifiers, years_of
+from fogmap.maps.captions import qualifiers
 from fogmap.maps.contrast import CLEAR_CHANCE
 from fogmap.maps.layers import MONTHS
 from fogmap.model.skill import DO_NOT_RELY, NOT_KNOWN
@@ -43,6 +43,11 @@ def findings(
             "The weather or terrain is unlike anything that the stations saw, so the figures and "
             f"their intervals are unreliable, at {some_names(unlike)}."
         )
+    if len(unlike := counted["name"][~counted.hours_known]):
+        yield (
+            f"No station with reports is nearly as high or as foggy as {some_names(unlike)}. The "
+            "times of fog there are not known, and its hours are less sure than its days."
+        )
     if len(lacking := ranking["name"][ranking[ranked_by].isna()]):
         yield f"For lack of weather or terrain, there is no count at {some_names(lacking)}."
 
@@ -56,7 +61,7 @@ def _extremes(counted: pd.DataFrame, ranked_by: str, ranked: xr.Dataset) -> str:
 
     if counted.empty:
         return "No site has a count for every month."
-    first, *_, last = years_of(ranked) * 2
+    first, last = ranked.fog_hours.dropna("year", how="all").year.values[[0, -1]]
     years = f"In {first}" if first == last else f"Over {first}–{last}"
     foggiest, clearest = counted.iloc[0], counted.iloc[-1]
     if len(counted) == 1:

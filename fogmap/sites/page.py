@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from fogmap.maps.captions import capitalised
 from fogmap.maps.colours import round_steps
 from fogmap.maps.contrast import CLEAR_CHANCE
 from fogmap.maps.frequency import percent_of_hours
@@ -21,6 +20,10 @@ if TYPE_CHECKING:
 
 MOST_CHARTS = 60
 MOST_PAIRS_SHOWN = 45
+HOURS_NOT_KNOWN = (
+    "When fog forms and clears here is not known. The chart's daily cycle is that of lower or "
+    "clearer stations."
+)
 
 
 def sections(comparison: "SiteComparison") -> dict[str, list[Block]]:
@@ -71,14 +74,21 @@ def _each_site(comparison: "SiteComparison") -> Iterator[Block]:
     if len(sites) > MOST_CHARTS:
         yield Text(f"These are the {MOST_CHARTS // 2} foggiest sites, and as many of the clearest.")
         sites = pd.concat([sites.head(MOST_CHARTS // 2), sites.tail(MOST_CHARTS // 2)])
-    highest = round_steps(float(percent_of_hours(hourly).fillna(0).max()), 6)[-1]
+    if sites.empty:
+        return
+    percent = percent_of_hours(hourly).fillna(0).max(["month", "hour"])
+    shared = round_steps(float(percent.sel(station=sites.station.to_numpy()).max()), 6)[-1]
     for site in sites.itertuples():
         cycle = hourly.sel(station=site.station, drop=True).drop_vars("name", errors="ignore")
         timing = Timing.of(cycle.fog_hours.mean("year").sum("month").values)
+        hours = timing.in_words if site.hours_known else HOURS_NOT_KNOWN
         yield Heading(site.name)
-        yield Text(f"{timing.in_words} The foggiest month is {_in_full(site.foggiest_month)}.")
-        caption = capitalised(f"at {site.name}. All sites have the same scale.")
-        yield Picture.of(month_by_hour(cycle, highest=highest), caption)
+        yield Text(f"{hours} The foggiest month is {_in_full(site.foggiest_month)}.")
+        # On a summit's scale, a lowland site would be blank.
+        shares_the_scale = percent.sel(station=site.station) > shared / 3
+        scale = "the scale of the foggiest site" if shares_the_scale else "a finer scale of its own"
+        chart = month_by_hour(cycle, highest=shared if shares_the_scale else None)
+        yield Picture.of(chart, f"At {site.name}, on {scale}.")
 
 
 def _in_full(month: str) -> str:

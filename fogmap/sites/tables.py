@@ -28,7 +28,9 @@ def months_counted(monthly: xr.Dataset) -> np.ndarray:
     return monthly.month.values[counts.notnull().any(["year", "station"])]
 
 
-def ranking(counted: Mapping[str, xr.Dataset], cycle: xr.Dataset) -> pd.DataFrame:
+def ranking(
+    counted: Mapping[str, xr.Dataset], cycle: xr.Dataset, has_usual_hours: np.ndarray
+) -> pd.DataFrame:
     ranked_by, ranked = next(iter(counted.items()))
     table = _sites(ranked)
     for column, monthly in counted.items():
@@ -40,6 +42,7 @@ def ranking(counted: Mapping[str, xr.Dataset], cycle: xr.Dataset) -> pd.DataFram
     table["foggiest_month"] = foggiest.where(by_month.max(axis=1) > 0)
     of_the_year = cycle.fog_hours.mean("year").sum("month", min_count=1)
     table = table.assign(**_timing(of_the_year.transpose("station", "hour").values))
+    table["hours_known"] = has_usual_hours
     if "applicable" in usual:
         table["applicable"] = usual.applicable.mean("month").values.astype(float).round(2)
 

@@ -15,6 +15,7 @@ from fogmap.collocate.selection import Selection
 from fogmap.downscaling.settings import NEIGHBOURS
 from fogmap.errors import ModelError, warn
 from fogmap.model.definition import FogDefinition
+from fogmap.model.methods import earlier_training
 from fogmap.model.model import Model
 from fogmap.model.skill import Skill
 from fogmap.model.targets import TargetName
@@ -27,11 +28,6 @@ from fogmap.train.places import anchored
 from fogmap.train.recipe import MAX_ROWS, Preset, Recipe
 from fogmap.train.resampling import Resampling, Sampler
 from fogmap.train.training import check_enough_fog, cross_fitted_skill, model_of, train
-
-CALIBRATED = (
-    "It had been trained before. Only its corrections were fitted to these reports, some of which "
-    "it may have seen."
-)
 
 
 def fit(
@@ -188,7 +184,7 @@ def calibrate(
         has_lead_dimension=model.has_lead_dimension,
         importance=model.importance,
         boosters=model.boosters,
-        training=CALIBRATED,
+        training=earlier_training(model),
         provenance=model.provenance.then(
             step("calibrate"), weather=ds, reports=obs, counts=counts, terrain=dem
         ),

@@ -155,7 +155,12 @@ def _scales(
     measured = np.isfinite(errors).all(axis=1)
     if not (own_error > 0 and measured.any()):
         return None
-    of_days, *of_hours = (errors[measured] / own_error).clip(*SANE_SCALES).T.tolist()
+    limits, scales = limits[measured], (errors[measured] / own_error).clip(*SANE_SCALES)
+    # A higher limit never gets a narrower interval, or its upper bound could fall under a lower's.
+    own = np.abs(limits - own_limit).argmin()
+    scales[own:] = np.maximum.accumulate(scales[own:])
+    scales[own::-1] = np.minimum.accumulate(scales[own::-1])
+    of_days, *of_hours = scales.T.tolist()
     return IntervalScales(
-        tuple(limits[measured].tolist()), tuple(of_days), tuple(zip(*of_hours, strict=True))
+        tuple(limits.tolist()), tuple(of_days), tuple(zip(*of_hours, strict=True))
     )

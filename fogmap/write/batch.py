@@ -64,6 +64,8 @@ def map_to(
     """
     if dem is None:
         raise InputError("A batch map needs dem=.")
+    if isinstance(hours, str) and is_geotiff(path):
+        raise InputError("A GeoTIFF has no room for each hour. Write a .zarr or .nc file.")
     check_outputs(map_outputs(path), overwrite=overwrite)
     plan = plan_map(
         ds,

@@ -99,8 +99,7 @@ def _conforming(ds: xr.Dataset) -> xr.Dataset:
     ds = ds.assign_coords({name: _as_text(ds[name].variable) for name in names})
     ds = _placed(ds).drop_encoding().copy()
     for name, variable in ds.variables.items():
-        if name != GRID_MAPPING:
-            variable.attrs = {"long_name": str(name).replace("_", " ")} | variable.attrs
+        variable.attrs = {"long_name": str(name).replace("_", " ")} | variable.attrs
         if name in ds.coords:
             variable.attrs |= DESCRIBED.get(str(name), {})
         if "flag_values" in variable.attrs:
@@ -117,7 +116,8 @@ def _as_text(labels: xr.Variable) -> xr.Variable:
 def _placed(ds: xr.Dataset) -> xr.Dataset:
     """With a grid mapping, which CF does not count among the coordinates."""
     if (dims := grid_dims(ds)) is None or (crs := crs_of(ds)) is None:
-        return ds
+        # One cell or one row of a map keeps the mapping that it has.
+        return ds.reset_coords(GRID_MAPPING) if GRID_MAPPING in ds.coords else ds
     ds = ds.rio.write_crs(crs).rio.write_coordinate_system().reset_coords(GRID_MAPPING).copy()
     ds[GRID_MAPPING].attrs |= _nearest_in_cf(crs)
     for variable in ds.data_vars.values():

@@ -52,6 +52,9 @@ def test_limits_never_cross(count, blended, cube, model, dem, obs):
         )
     counts = maps[count.__name__].compute()
     assert counts.diff("visibility").min() >= 0
+    assert maps[f"{count.__name__}_upper"].diff("visibility").min() >= -1e-4
+    at_own_limit = counts.sel(visibility=[999, 1000, 1001]).sum(set(counts.dims) - {"visibility"})
+    np.testing.assert_allclose(at_own_limit, at_own_limit[1], rtol=0.005)  # No step there.
     assert counts.sel(visibility=350).sum() < 0.8 * counts.sel(visibility=1000).sum()
 
 
@@ -82,6 +85,12 @@ def test_fog_hours_have_intervals_that_hold_and_survive_a_mean(cube, model, dem,
 def test_no_hour_of_the_clock_can_have_more_fog_than_days(each_hour):
     assert each_hour.fog_hours_upper.sel(month=2).max() <= 29
     assert each_hour.fog.climatology().fog_hours_upper.sel(month=2).max() <= 29
+
+
+def test_a_sum_over_hours_loses_its_bounds_and_says_so(each_hour):
+    morning = each_hour.sel(visibility=550, hour=slice(6, 9)).sum("hour", keep_attrs=True)
+    assert "fog_hours_upper" not in morning.fog.climatology()
+    assert "chosen hours combined" in morning.fog.plot().get_suptitle()
 
 
 def test_observed_hours_by_limit_and_clock():

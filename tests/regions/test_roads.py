@@ -48,12 +48,14 @@ def test_segments_are_ranked_and_placed(maps, road):
     np.testing.assert_allclose(middles.to_crs(28992).x, 100_500 + 1000 * np.arange(4), atol=3)
 
 
-def test_each_limit_gets_its_columns_and_the_first_ranks(maps, road):
+def test_each_limit_gets_its_columns_and_the_lowest_ranks(maps, road):
     dense = 50 - maps.fog_days
-    both = xr.concat([dense, maps.fog_days], pd.Index([200.0, 1000.0], name="visibility"))
+    both = xr.concat([maps.fog_days, dense], pd.Index([1000.0, 200.0], name="visibility"))
     segments = maps.assign(fog_days=both).fog.by_region(road, segment_km=1)
     np.testing.assert_allclose(segments.fog_days_1000m_annual, [64, 68, 72, 76], atol=0.01)
     assert segments["rank"].tolist() == [1, 2, 3, 4] and "fog_days_200m_DJF" in segments
+    with pytest.raises(FogmapError, match="under 200 m"):
+        plot.route(maps, segments)
 
 
 def test_with_no_whole_year_the_foggiest_season_ranks(maps, road):
@@ -67,6 +69,9 @@ def test_the_figure_has_the_route_on_the_map_above_its_profile(maps, road):
     np.testing.assert_allclose(profile.lines[0].get_ydata()[::2], [64, 68, 72, 76], atol=0.01)
     assert {"1", "2", "3", r"=A2 \$x\$"} <= {text.get_text() for text in profile.texts}
     assert figure.axes[0].images and figure.get_suptitle().startswith("Fog days, whole year")
+    simulated = maps.assign_attrs(source="simulated data")
+    figure = plot.route(simulated, simulated.fog.by_region(road, segment_km=1))
+    assert "simulated" in figure.get_suptitle()
     with pytest.raises(FogmapError, match="segment_km"):
         plot.route(maps, maps.fog.by_region(road))
 

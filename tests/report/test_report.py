@@ -116,3 +116,7 @@ def test_each_limit_gets_a_finding_and_scores_are_explained(report, cube, model,
     assert "fog hours under 550 m a year" in page.text and "(visibility under 1000 m)" in page.text
     assert page.headings.index("How it was made") < page.headings.index("Skill")
     assert "The typical error of one season's count" in page.text
+
+
+def test_one_cell_makes_a_report(report, maps):
+    assert "this place has" in report(maps=maps.isel(x=20, y=5)).text

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -56,6 +58,16 @@ def test_like_sites_do_not_differ_and_one_with_no_weather_is_named(cube, model, 
     assert comparison.ranking["rank"].tolist() == [1, 1, pd.NA]
     assert comparison.ranking.filter(like="fog_").iloc[2].isna().all()
     assert "do not clearly differ" in str(comparison) and "no count at Far" in str(comparison)
+
+
+def test_a_site_far_above_the_reports_gets_no_usual_hours(cube, model, dem, sites, tmp_path):
+    lowland = replace(model, stations=model.stations.assign(elevation=0.0))
+    comparison = cube.fog.compare_sites(lowland, sites[:2], dem)
+    summit = comparison.ranking.iloc[0]
+    assert summit.elevation > 300 and not summit.hours_known and pd.isna(summit.forms_by)
+    assert comparison.by_month.forms_by[:12].isna().all() and summit.fog_hours > 0
+    comparison.save(tmp_path / "sites.html")
+    assert "clears here is not known" in Page(tmp_path / "sites.html").text
 
 
 def test_part_of_a_year_is_not_called_a_year(cube, model, dem, sites):

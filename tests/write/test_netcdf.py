@@ -25,6 +25,7 @@ def results(cube, model, dem, obs, maps):
     return {
         "maps": maps,
         "one season": maps.fog.climatology().sel(season="SON"),
+        "one cell": maps.isel(x=20, y=5),
         "projected": cube.fog.fog_days(model, dem.rio.reproject(32652, resolution=9000), by="year"),
         "limits and hours": cube.fog.fog_hours(model, small, hours="each", visibility=[1000, 550]),
         "points": cube.fog.fog_days(model, dem, named, "month", visibility=550),
@@ -34,7 +35,17 @@ def results(cube, model, dem, obs, maps):
 
 
 @pytest.mark.parametrize(
-    "name", ["maps", "one season", "projected", "limits and hours", "points", "observed", "hourly"]
+    "name",
+    [
+        "maps",
+        "one season",
+        "one cell",
+        "projected",
+        "limits and hours",
+        "points",
+        "observed",
+        "hourly",
+    ],
 )
 def test_results_pass_a_cf_checker_and_read_back(name, results, tmp_path):
     result = results[name]
@@ -103,7 +114,10 @@ def test_the_methods_say_only_what_was_done(cube, model, obs, dem, maps):
     assert "mist counted" in model.methods and "SMOTE" not in model.methods
     assert "land cover" not in model.methods and "were blended" not in maps.attrs["methods"]
     again = cube.fog.calibrate(model, obs, dem, seasons="SON")
-    assert "trained before" in again.methods and "in SON only" in again.methods
+    assert (
+        again.methods.startswith("The model was calibrated on") and "in SON only" in again.methods
+    )
+    assert "had been trained before, on 9 stations from 2019-11-29" in again.methods
     assert len(again.provenance.history) == 2
 
 
