@@ -65,20 +65,17 @@ class Ladder:
         if limit == self.own_limit:
             return chance
         is_lower = limit < self.own_limit
+        rungs, intercepts = np.array([self.rungs, shares.intercepts])
+        on_its_side = rungs < self.own_limit if is_lower else rungs > self.own_limit
+        rungs, intercepts = rungs[on_its_side], intercepts[on_its_side]
         slopes = shares.slopes_below if is_lower else shares.slopes_above
         odds = sum(slope * term for slope, term in zip(slopes, terms, strict=True))
-        share = expit(odds + self._intercept(limit, shares))
-        return chance * share if is_lower else chance + (1 - chance) * share
-
-    def _intercept(self, limit: float, shares: Shares) -> float:
-        """From the rungs on the same side of the model's own limit."""
-        side = np.sign(limit - self.own_limit)
-        rungs, intercepts = np.array([self.rungs, shares.intercepts])
-        on_its_side = np.sign(rungs - self.own_limit) == side
-        rungs, intercepts = rungs[on_its_side], intercepts[on_its_side]
-        # Past the last rung before the own limit, the difference from that fades to nothing.
-        remaining = min(abs(limit - self.own_limit) / np.abs(rungs - self.own_limit).min(), 1)
-        return float(np.interp(limit, rungs, intercepts) + side * np.log(remaining))
+        share = expit(odds + float(np.interp(limit, rungs, intercepts)))
+        # From the nearest rung to the own limit, the difference between them fades to nothing.
+        part = min(abs(limit - self.own_limit) / float(np.abs(rungs - self.own_limit).min()), 1)
+        if is_lower:
+            return chance * (1 - part * (1 - share))
+        return chance + (1 - chance) * part * share
 
 
 def rungs_around(own_limit: float) -> tuple[float, ...]:

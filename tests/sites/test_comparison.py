@@ -91,7 +91,7 @@ def test_names_stay_text_in_the_workbook_the_table_and_the_page(comparison, tmp_
     page = Page(tmp_path / "sites.html")
     assert "script" not in page.tags and all(name in page.text for name in NAMES)
     assert page.tags.count("img") == 1 + len(NAMES) and "simulated" in page.text
-    assert page.text.count("Fog usually forms by") + page.text.count("too rare") == len(NAMES)
+    assert page.text.count("Fog usually forms by") == comparison.ranking.forms_by.count() > 0
 
 
 def test_saving_replaces_nothing_unasked(comparison, tmp_path):
