@@ -18,7 +18,7 @@ from fogmap.internals import of_dask, of_numba, of_sklearn, of_xarray, of_zarr
 from fogmap.read.reanalysis.field import Field
 
 PACKAGE = Path(fogmap.__file__).parent
-OF_NAMED_TUPLES = {"_replace", "_fields"}
+OF_NAMED_TUPLES = {"_replace", "_fields", "_asdict"}
 ROWS = np.random.default_rng(0).normal(size=(200, 3))
 LABELS = ROWS[:, 0] > 0
 

@@ -30,7 +30,7 @@ def forecast(obs: xr.Dataset, model: Model, *, timezone: Zone | None = None) -> 
 
     `issued` is the time of the newest report, and `time` the hour that the row is valid for, both
     in UTC. `local_time` is that hour on the station's own clock, or in `timezone`. `predicted` is
-    the likeliest class, and `cautious` the choice that misses less fog. Then come the probability
+    the likeliest class, and `cautious` the choice that misses less fog. Last come the probability
     of each class and, for visibility, the chance of falling to each bound.
 
     `skill` is the share of climatology's error that the model avoided at that lead, on held-out
@@ -80,7 +80,7 @@ def forecast(obs: xr.Dataset, model: Model, *, timezone: Zone | None = None) -> 
             raise TooLittleData(problem)
         warn(problem)
     columns = ["station", "issued", "time", "local_time", "lead", "predicted", "cautious"]
-    columns += [*model.target.categories, *_chances(model.target), *SKILL_COLUMNS]
+    columns += [*SKILL_COLUMNS, *model.target.categories, *_chances(model.target)]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -28,7 +28,7 @@ class Surface:
     grid: Grid
     elevation: np.ndarray  # A cell with none is not mapped.
     traits: TraitStack | None = None
-    sea: np.ndarray | None = None  # Which cells are known to be sea. None if nothing tells.
+    sea: np.ndarray | None = None  # Which cells are known to be sea. Only land cover tells.
 
     @classmethod
     def of(cls, dem: xr.DataArray) -> Self:
@@ -63,9 +63,8 @@ class Surface:
         return self[::stride, ::stride]
 
     def without(self, cells: np.ndarray) -> Self:
-        """With these cells of sea left unmapped."""
-        sea = cells if self.sea is None else self.sea | cells
-        return replace(self, elevation=np.where(cells, np.nan, self.elevation), sea=sea)
+        """With these cells left unmapped."""
+        return replace(self, elevation=np.where(cells, np.nan, self.elevation))
 
     def cells_under(
         self, longitude: np.ndarray, latitude: np.ndarray

@@ -34,12 +34,6 @@ def test_belgium_and_germany_are_not_sea(data):
     assert found == {"North Sea": 1, "IJsselmeer": 1, "Antwerp": 0}
 
 
-def test_sea_that_a_dem_stores_as_zero_is_known_as_sea(cube, model, dem):
-    with pytest.warns(fogmap.FogmapWarning, match="Left out as sea"):
-        maps = cube.fog.fog_days(model, dem=dem.fillna(0))
-    np.testing.assert_array_equal(maps.sea, dem.isnull())
-
-
 def test_a_saved_surface_and_a_batch_map_keep_the_sea(surface, cube, model, tmp_path):
     surface.to_netcdf(tmp_path / "surface.nc")
     saved = fogmap.open_surface(tmp_path / "surface.nc")

@@ -55,7 +55,7 @@ def test_bad_paths_are_refused(frame, tmp_path):
     (tmp_path / "folder.csv").mkdir()
     (tmp_path / "file").touch()
     for path, reason in (
-        ("a.xlsx", "must end"),
+        ("a.xls", "must end"),
         ("folder.csv", "folder"),
         ("file/a.csv", "cannot"),
     ):

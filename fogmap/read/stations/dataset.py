@@ -49,7 +49,7 @@ def read_stations(
         # The list of stations often lies in the folder of reports.
         paths = sorted(set(expand(paths)) - set(expand(locations))) or paths
     reports = read_reports(paths, timezone, columns=columns, units=units, encoding=encoding)
-    credits = reports.attrs.pop(CREDITS)
+    credits = reports.attrs.pop(CREDITS).splitlines()
     if period is not None:
         reports = _within(reports, period)
     rows = dict(sorted(reports.groupby("station", sort=False).indices.items()))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from fogmap.calendar.clock import Zone, parse_zone
 from fogmap.errors import InputError, warn
-from fogmap.provenance import CREDITS
+from fogmap.provenance import CREDITS, credits_in
 from fogmap.read.files import Paths, expand
 from fogmap.read.stations import metar, tables, times
 from fogmap.read.stations.archives import texts_in
@@ -42,13 +42,14 @@ def read_reports(
     reader = _Reader(timezone, chosen_columns(columns), units or {}, encoding)
     if isinstance(paths, pd.DataFrame):
         frames = [reader.read_frame(paths)]
+        reader.credits.update(credits_in(paths.attrs))
     else:
         frames = [frame for path in expand(paths) for frame in reader.read_file(path)]
     check_repeats(reader.general_tables)
     reports = pd.concat(frames, ignore_index=True)
     for flag in {"special", "suspect"} & set(reports):
         reports[flag] = reports[flag].eq(True)  # blank for formats that lack it
-    reports.attrs[CREDITS] = sorted(reader.credits)
+    reports.attrs[CREDITS] = "\n".join(sorted(reader.credits))
     return reports
 
 
