@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Self, TypeAlias
 
-import geopandas
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame, GeoSeries
@@ -14,10 +13,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import Normal, Stroke
 
-from fogmap.errors import InputError, warn
+from fogmap.errors import warn
 from fogmap.geo.grid import Grid
 from fogmap.plot.names import Label
 from fogmap.plot.style import INK, Layer, Legend
+from fogmap.read.vectors import read_vectors
 from fogmap.regions.shapes import near_the_map, with_short_edges
 
 Shapes: TypeAlias = GeoDataFrame | GeoSeries | str | PathLike
@@ -44,7 +44,7 @@ class Overlay:
 
     @classmethod
     def of(cls, source: Shapes, grid: Grid, title: str | None, number: int) -> Self:
-        table = _read(source).reset_index(drop=True)
+        table = read_vectors(source, "overlays").reset_index(drop=True)
         # Twice, since a collection may hold shapes of several parts.
         parts = table.geometry.explode().explode()
         is_point = parts.geom_type == "Point"
@@ -107,23 +107,6 @@ def overlays_on(grid: Grid, overlays: Overlays | None) -> list[Overlay]:
         if each.is_empty:
             warn(f"Overlay {each.title or each.number + 1} has nothing on the map. Check its CRS.")
     return placed
-
-
-def _read(source: Shapes) -> GeoDataFrame:
-    if isinstance(source, str | PathLike):
-        try:
-            source = geopandas.read_file(source)
-        except (OSError, RuntimeError, ValueError) as error:
-            raise InputError(f"{source} cannot be read as an overlay: {error}") from error
-    if isinstance(source, GeoSeries):
-        source = GeoDataFrame(geometry=source)
-    if not isinstance(source, GeoDataFrame) or source.active_geometry_name is None:
-        raise InputError(
-            "An overlay must be a GeoDataFrame, or a vector file such as a GeoPackage."
-        )
-    if source.crs is None:
-        raise InputError("An overlay has no CRS. Give it one with set_crs.")
-    return source
 
 
 def _paths(lines: GeoSeries, grid: Grid) -> list[np.ndarray]:

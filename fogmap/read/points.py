@@ -17,6 +17,7 @@ from fogmap.read.stations.archives import texts_in
 from fogmap.read.stations.cells import bad_cell, labels
 from fogmap.read.stations.headers import Column, find_columns
 from fogmap.read.stations.locations import TABLE_SUFFIXES, positions_in
+from fogmap.read.vectors import read_vectors
 
 PointsOrFile: TypeAlias = Points | str | PathLike
 
@@ -28,9 +29,11 @@ def read_points(at: PointsOrFile) -> xr.Dataset:
     path, *others = expand(at)
     if others:
         raise InputError(f"The points must be in one file, but {at} holds {len(others) + 1}.")
-    is_table = PurePath(path).suffix.lower() in TABLE_SUFFIXES
+    if PurePath(path).suffix.lower() not in TABLE_SUFFIXES:
+        features = read_vectors(path, "points")
+        return as_points(features.set_axis(np.arange(1, len(features) + 1)))
     with tables.naming_the_table(path):
-        return as_points(_first_table(path) if is_table else _features(path))
+        return as_points(_first_table(path))
 
 
 def _first_table(path: str) -> pd.DataFrame:
@@ -70,13 +73,3 @@ def _first_of_words(table: tables.Table, known: Mapping[str, Column]) -> Column 
         if header not in taken and any(map(str.isalpha, "".join(cells))):
             return Column(header, None)
     return None
-
-
-def _features(path: str) -> pd.DataFrame:
-    import geopandas
-
-    try:
-        features = geopandas.read_file(path)
-    except (RuntimeError, ValueError) as error:  # The first is the base of GDAL's errors.
-        raise InputError(f"it is neither a table nor a vector file ({error}).") from error
-    return features.set_axis(np.arange(1, len(features) + 1))

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import NamedTuple, TypeAlias
 
-import geopandas
 import numpy as np
 import xarray as xr
 from geopandas import GeoDataFrame, GeoSeries
@@ -18,6 +17,7 @@ from fogmap.maps.difference import as_difference, is_difference, is_marked, sign
 from fogmap.maps.layers import ANNUAL, LABELS, check_dims, period_means
 from fogmap.maps.selection import as_selected, by_limit
 from fogmap.provenance import about, after_step, sentences_of, step
+from fogmap.read.vectors import read_vectors
 from fogmap.regions.lines import cut_into_segments, line_means
 from fogmap.regions.polygons import polygon_means
 from fogmap.regions.ranking import MAIN_COLUMN, MAIN_QUANTITY, rank_and_position
@@ -148,19 +148,9 @@ def _shapes(table: GeoDataFrame) -> GeoSeries:
 
 
 def _read(regions: Regions) -> GeoDataFrame:
-    if isinstance(regions, str | PathLike):
-        try:
-            regions = geopandas.read_file(regions)
-        except (OSError, RuntimeError, ValueError) as error:
-            raise InputError(f"{regions} cannot be read as regions: {error}") from error
-    if isinstance(regions, GeoSeries):
-        regions = GeoDataFrame(geometry=regions)
-    if not isinstance(regions, GeoDataFrame) or regions.active_geometry_name is None:
-        raise InputError("Regions must be a GeoDataFrame, or a file of polygons or lines.")
+    regions = read_vectors(regions, "regions")
     if regions.empty:
         raise InputError("There are no regions.")
-    if regions.crs is None:
-        raise InputError("The regions have no CRS. Give them one with set_crs.")
     if regions.crs.is_geographic and (np.abs(regions.total_bounds) > (360, 90.1) * 2).any():
         raise InputError(f"The regions claim to be in {regions.crs.name}, but are not in degrees.")
     if other := set(regions.geom_type.dropna()) - {*POLYGONS, *LINES}:

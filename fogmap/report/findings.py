@@ -27,8 +27,10 @@ PERIODS = {
 }
 COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 TAIL = 0.05  # The foggiest and the clearest ground are each this share of a map.
-# The foggiest ground lies in one part of the map if its middle is this far out, against the edge.
-OFF_CENTRE = 0.3
+# A part of the map, such as the north, begins this far toward the edge and spans 60° either way.
+OFF_CENTRE = 0.2
+WIDEST = np.cos(np.deg2rad(60))
+MOSTLY = 2 / 3
 HIGHER_METRES = 50
 NEAR_KM = 50
 
@@ -151,12 +153,14 @@ def _height(foggy: pd.DataFrame, places: pd.DataFrame) -> str | None:
 
 def _part(foggy: pd.DataFrame, places: pd.DataFrame) -> str | None:
     east, north = (
-        (foggy[axis].median() - places[axis].median()) / (np.ptp(places[axis]) / 2 or 1)
+        (foggy[axis] - places[axis].median()) / (np.ptp(places[axis]) / 2 or 1)
         for axis in ("longitude", "latitude")
     )
-    if np.hypot(east, north) < OFF_CENTRE:
-        return None
-    return f"in the {COMPASS[round(np.arctan2(north, east) / (np.pi / 4)) % 8]} of the map"
+    angles = np.arange(len(COMPASS))[:, None] * np.pi / 4
+    outward = np.cos(angles) * east.to_numpy() + np.sin(angles) * north.to_numpy()
+    is_in_the_part = (outward > OFF_CENTRE) & (outward > WIDEST * np.hypot(east, north).to_numpy())
+    part = outward.mean(axis=1).argmax()
+    return f"in the {COMPASS[part]} of the map" if is_in_the_part[part].mean() >= MOSTLY else None
 
 
 def _landmark(place: pd.Series, stations: pd.DataFrame | None) -> str:

@@ -4,6 +4,10 @@ import pandas as pd
 
 from fogmap.report.blocks import Facts
 
+HOW_TO_READ_A_VERDICT = (
+    "RMSE is the typical size of an error. It is measured where the method has not seen the "
+    "answer, and stands beside that of the best method that needs no model."
+)
 MEANINGS = {
     "model": "The model, with its corrections.",
     "baseline": "No model: how often the stations have fog in that season and at that hour.",

@@ -20,7 +20,7 @@ from fogmap.model.model import Model
 from fogmap.model.skill import Skill
 from fogmap.model.source import Source
 from fogmap.report.blocks import Block, Bullets, DataTable, Facts, Picture, Text
-from fogmap.report.glossary import explained
+from fogmap.report.glossary import HOW_TO_READ_A_VERDICT, explained
 
 IN_FOG_DAYS = ("season rmse", "place rmse", "anomaly rmse")
 STATION_FORMATS = {
@@ -53,6 +53,8 @@ def trust(ds: xr.Dataset | None, skill: Skill | None) -> Iterator[Block]:
     # The maps' own verdict comes first: `skill` may be about other stations, or another model.
     verdicts = [None if ds is None else ds.attrs.get("skill"), skill.verdict if skill else None]
     yield from (Text(each, "verdict") for each in dict.fromkeys(verdicts) if each)
+    if any("RMSE" in each for each in verdicts if each):
+        yield Text(HOW_TO_READ_A_VERDICT)
     if ds is None:
         return
     if "blended" in ds.coords and (mixed := blending_note(ds)):

@@ -76,6 +76,7 @@ def _each_site(comparison: "SiteComparison") -> Iterator[Block]:
         sites = pd.concat([sites.head(MOST_CHARTS // 2), sites.tail(MOST_CHARTS // 2)])
     if sites.empty:
         return
+    window = ", in the hours that are ranked," if " at " in comparison.measure else ""
     percent = percent_of_hours(hourly).fillna(0).max(["month", "hour"])
     shared = round_steps(float(percent.sel(station=sites.station.to_numpy()).max()), 6)[-1]
     for site in sites.itertuples():
@@ -83,7 +84,7 @@ def _each_site(comparison: "SiteComparison") -> Iterator[Block]:
         timing = Timing.of(cycle.fog_hours.mean("year").sum("month").values)
         hours = timing.in_words if site.hours_known else HOURS_NOT_KNOWN
         yield Heading(site.name)
-        yield Text(f"{hours} The foggiest month is {_in_full(site.foggiest_month)}.")
+        yield Text(f"{hours} The foggiest month{window} is {_in_full(site.foggiest_month)}.")
         # On a summit's scale, a lowland site would be blank.
         shares_the_scale = percent.sel(station=site.station) > shared / 3
         scale = "the scale of the foggiest site" if shares_the_scale else "a finer scale of its own"
