@@ -14,7 +14,7 @@ from fogmap.arrays import mean_of_known
 from fogmap.geo.ground import distance
 from fogmap.geo.places import Places
 from fogmap.geo.points import some_names
-from fogmap.place.steps import LEAST_YEARS_AT_A_LEVEL, Step, find_steps
+from fogmap.place.steps import LEAST_YEARS_AT_A_LEVEL, YEARS_OF_A_LEVEL, Step, find_steps
 
 LEAST_YEARS = 2 * LEAST_YEARS_AT_A_LEVEL
 LEAST_SHARE_OF_A_YEAR = 2 / 3  # Of a station's usual fog, in the months that it counted.
@@ -38,8 +38,6 @@ STEADY_FROM_DAYS = 30.0
 LEAST_DISPERSION = 0.1  # Where 1 is Poisson's.
 ODD_FROM_DEVIATIONS = 3.0
 MEDIAN_OF_SQUARED_NORMAL = 0.455
-# A level is that of up to so many years beside a break.
-YEARS_OF_A_LEVEL = 10
 # A record that jumps further than this missed nearly all fog on one side, and cannot be scaled.
 MOST_FACTOR = 10.0
 
