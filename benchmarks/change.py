@@ -158,7 +158,26 @@ def france():
             )
 
 
-PARTS = (coverage, false_alarms, detection, false_trends, injected, speed, france)
+def subsets():
+    if not real_data():
+        return
+    print("French records of 40 whole years or more, searched by themselves and in random halves:")
+    print("the share of slopes of 1960-2023 over 3 and 6 days a decade from the whole network's")
+    counts = countries.french_counts("1950_2023.csv.gz")
+    long = counts.isel(station=(counts.fog_days.count("month") == 12).sum("year") >= 40)
+
+    def slopes(network):
+        return network.fog.trend((1960, 2023), "year", min_years=30).slope.to_pandas().dropna()
+
+    of_all = slopes(counts)
+    rng = np.random.default_rng(0)
+    halves = [long.isel(station=rng.random(long.sizes["station"]) < 0.5) for _ in range(10)]
+    for label, networks in (("by themselves", [long]), ("in halves", halves)):
+        apart = np.concatenate([abs(slopes(each) - of_all).dropna() for each in networks])
+        print(f"  {label}: {np.mean(apart > 3):.1%}, {np.mean(apart > 6):.1%} of {len(apart)}")
+
+
+PARTS = (coverage, false_alarms, detection, false_trends, injected, speed, france, subsets)
 
 
 def main():

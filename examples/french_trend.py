@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import fogmap
+from fogmap.change.tables import station_table
 from fogmap.write.table import write_table
 
 
@@ -18,12 +19,12 @@ def main(folder=None):
     counts = fogmap.read_counts(france / "fog_days_1950_2023.csv.gz")
 
     # All stations help to find the jumps, but only the long records get a trend.
-    trend = counts.fog.trend(years=slice(1960, None), by="year", min_years=45)
+    trend = counts.fog.trend(years=(1960, 2023), by="year", min_years=45)
     trend = trend.dropna("station", subset=["slope"])
     surface = fogmap.open_surface(france / "dem.tif", france / "land_cover.tif")
     trend.fog.plot(dem=surface).savefig("french_trend.png")
 
-    table = trend.to_dataframe().sort_values("slope")
+    table = station_table(trend).set_index("station").sort_values("slope")
     write_table(table, "french_trend.csv")
     changed = table.slope[table.significant == 1]
     print(f"At {len(table)} stations, the median is {table.slope.median():+.1f} fog days a decade.")

@@ -5,18 +5,25 @@ import xarray as xr
 from scipy.special import ndtri
 
 from fogmap.calendar.periods import By
-from fogmap.change.periods import Years, chosen_years, yearly_counts
+from fogmap.change.periods import (
+    Years,
+    added_up,
+    chosen_years,
+    most_possible,
+    period_of,
+    yearly_counts,
+)
 from fogmap.change.record import Record
 from fogmap.change.stations import jumps_of, note_on_jumps
 from fogmap.correct.intervals import COVERAGE, root_of
 from fogmap.correct.swing import Swing
 from fogmap.errors import InputError, TooLittleData
-from fogmap.place.breaks import to_one_level
+from fogmap.maps.climatology import count_name
+from fogmap.place.scaling import at_one_level
 from fogmap.provenance import step
 
 LEAST_YEARS = 2
 LEAST_SHARE_OF_REFERENCE = 0.5
-MOST_DAYS = {"month": 31, "season": 92, "year": 366}
 
 
 def anomaly(
@@ -31,7 +38,8 @@ def anomaly(
 
     A model's anomalies are divided by the share of the real swing that it showed at held-out
     stations. A station's record that has `breaks` is first brought to the level that it has in the
-    reference years. A place needs counts in half of those years.
+    reference years, and is NaN where that would take more fog than a period can hold. A place needs
+    counts in half of those years.
 
     Parameters
     ----------
@@ -40,7 +48,7 @@ def anomaly(
     reference
         The first and the last year, as `(1991, 2020)`. By default, those of the whole record.
     years
-        The years to give. By default, all.
+        The years to give: one, a list, or the first and last as `(2011, 2020)`. By default, all.
     by
         "season" or "year", to add shorter periods up first.
     rescale
@@ -65,13 +73,11 @@ def anomaly(
     maps = yearly_counts(maps, by or "season")
     years = chosen_years(maps, years)
     reference_years = _reference_years(maps, reference)
-    record = Record.of(maps, sorted({*years, *reference_years}), by, rescale)
+    ratio = jumps_of(maps)
+    levelled = maps if ratio is None else _without_jumps(maps, ratio, reference_years)
+    record = Record.of(levelled, sorted({*years, *reference_years}), by, rescale)
 
     counts = record.counts
-    ratio = jumps_of(maps)
-    if ratio is not None:
-        ratio = ratio.sel(year=slice(*counts.year.values[[0, -1]]))
-        counts = counts * _factors(ratio, reference_years).sel(year=counts.year)
     in_reference = counts.sel(year=reference_years)
     years_used = in_reference.count("year")
     is_enough = years_used >= max(LEAST_SHARE_OF_REFERENCE * len(reference_years), LEAST_YEARS)
@@ -82,7 +88,7 @@ def anomaly(
     name = f"{record.name}_anomaly"
     variables = {name: departure}
     if swing := record.applied_swing:
-        most = MOST_DAYS[record.by] * (1 if record.name == "fog_days" else 24)
+        most = added_up(most_possible(maps), period_of(maps), record.by).sel(year=years)
         rescaled = _rescaled(departure, usual, swing, maps.get("interval_scale", 1.0))
         for side, values in zip(("", "_lower", "_upper"), rescaled, strict=True):
             variables[name + side] = values.clip(-usual, most - usual)
@@ -95,7 +101,10 @@ def anomaly(
     method = (
         f"Anomalies are each {record.by}'s {record.quantity} less their mean in {first}–{last}."
     )
-    jumps = note_on_jumps(maps, ratio, "it was brought to its level in the reference years")
+    if ratio is not None:
+        ratio = ratio.sel(year=slice(*counts.year.values[[0, -1]]))
+    remedy = "it was scaled to its level in the reference years, or is missing where it cannot be"
+    jumps = note_on_jumps(maps, ratio, remedy)
     taken = step("anomaly", reference=(first, last), by=record.by, rescale=rescale)
     result = record.dataset(variables, _descriptions(record, name))
     yearly = record.counts.sel(year=years).coords
@@ -130,16 +139,33 @@ def _reference_years(maps: xr.Dataset, reference: tuple[int, int] | None) -> lis
     return years
 
 
-def _factors(ratio: xr.DataArray, reference_years: list[int]) -> xr.DataArray:
-    return xr.apply_ufunc(
-        to_one_level,
-        ratio,
-        kwargs={"is_kept": np.isin(ratio.year, reference_years)},
-        input_core_dims=[["year"]],
-        output_core_dims=[["year"]],
+def _without_jumps(maps: xr.Dataset, ratio: xr.DataArray, reference_years: list[int]) -> xr.Dataset:
+    """The shortest periods are scaled, so that each is held to its own days."""
+    counts = maps[count_name(maps)]
+    bare = counts.reset_coords(drop=True)
+    within = ["year", *(dim for dim in counts.dims if dim not in ("station", "year"))]
+    most = most_possible(maps).broadcast_like(bare.isel(station=0, missing_dims="ignore"))
+    levelled = xr.apply_ufunc(
+        _at_one_level,
+        bare.chunk(-1) if bare.chunks else bare,
+        most.reset_coords(drop=True),
+        ratio.sel(year=maps.year.values),
+        kwargs={"is_kept": np.isin(maps.year, reference_years)},
+        input_core_dims=[within, within, ["year"]],
+        output_core_dims=[within],
         dask="parallelized",
         output_dtypes=[float],
     )
+    return maps.assign({counts.name: counts.copy(data=levelled.transpose(*counts.dims).data)})
+
+
+def _at_one_level(
+    counts: np.ndarray, most: np.ndarray, ratio: np.ndarray, is_kept: np.ndarray
+) -> np.ndarray:
+    """For counts with any number of dimensions after the year."""
+    by_part = counts.reshape(*ratio.shape, -1)
+    levelled = at_one_level(by_part, most.reshape(len(is_kept), -1), ratio, is_kept)
+    return levelled.reshape(counts.shape)
 
 
 def _rescaled(

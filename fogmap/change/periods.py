@@ -9,9 +9,10 @@ import xarray as xr
 from fogmap.calendar.periods import MONTHS_IN, SEASONS, By
 from fogmap.count.observed import observed_fog_days
 from fogmap.errors import InputError
-from fogmap.maps.climatology import COUNTS
+from fogmap.maps.climatology import COUNTS, count_name, days_in_periods
 from fogmap.options import check_choice, listed
 
+# A tuple of two is the first and the last year.
 Years: TypeAlias = int | Iterable[int] | slice
 
 MONTHS_OF = dict(zip(SEASONS, ([12, 1, 2], [3, 4, 5], [6, 7, 8], [9, 10, 11]), strict=True))
@@ -20,7 +21,7 @@ MONTHS_OF = dict(zip(SEASONS, ([12, 1, 2], [3, 4, 5], [6, 7, 8], [9, 10, 11]), s
 def yearly_counts(ds: xr.Dataset, by: By) -> xr.Dataset:
     """Counts in the order of their years. Stations' reports are first counted `by` period."""
     if isinstance(ds, xr.Dataset) and {"station", "time"} <= set(ds.coords):
-        return observed_fog_days(ds, by)
+        return observed_fog_days(ds, by).assign_attrs(set_aside=ds.attrs.get("set_aside", ""))
     if not isinstance(ds, xr.Dataset) or not any(name in ds for name in COUNTS):
         raise InputError(
             "Expected a Dataset with fog_days or fog_hours: maps, counts from read_counts, or "
@@ -40,13 +41,47 @@ def yearly_counts(ds: xr.Dataset, by: By) -> xr.Dataset:
 
 def chosen_years(counts: xr.Dataset, years: Years | None) -> list[int]:
     held = counts.year.values.tolist()
-    if years is None or isinstance(years, slice):
-        chosen = counts.year.sel(year=years or slice(None)).values.tolist()
+    if years is None:
+        return held
+    if isinstance(years, tuple) and len(years) == 2:
+        first, last = _whole_years(years)
+        if first > last:
+            raise InputError(f"A pair of years is the first and then the last, not {years}.")
+        asked = list(range(first, last + 1))
+    elif isinstance(years, slice):
+        _whole_years([end for end in (years.start, years.stop) if end is not None])
+        asked = counts.year.sel(year=years).values.tolist()
     else:
-        chosen = sorted(set(listed(years)))
-    if not chosen or chosen[0] < held[0] or chosen[-1] > held[-1] or set(chosen).isdisjoint(held):
-        raise InputError(f"years must be among {held[0]} to {held[-1]}, but are {years}.")
-    return [year for year in held if year in chosen]
+        asked = sorted(set(_whole_years(years)))
+    if not asked or asked[0] < held[0] or asked[-1] > held[-1] or set(asked).isdisjoint(held):
+        raise InputError(
+            f"years (--years) must be among {held[0]} to {held[-1]}, but {_in_words(asked)}."
+        )
+    return [year for year in held if year in asked]
+
+
+def _whole_years(years: object) -> list[int]:
+    values = listed(years)
+    if not all(isinstance(value, int | float) and value % 1 == 0 for value in values):
+        raise InputError(
+            "years takes whole numbers: one year as 2020, the first and the last as (1960, 2023), "
+            f"or a list. It got {years!r}."
+        )
+    return [int(value) for value in values]
+
+
+def _in_words(years: list[int]) -> str:
+    if not years:
+        return "none of those is chosen"
+    return f"is {years[0]}" if len(years) == 1 else f"runs from {years[0]} to {years[-1]}"
+
+
+def most_possible(counts: xr.Dataset) -> xr.DataArray:
+    """The count of each period if there were always fog: its days, or its counted hours."""
+    days = days_in_periods(counts.assign_attrs(by=period_of(counts)))
+    if count_name(counts) == "fog_days" or "hour" in counts.coords:
+        return days
+    return days * np.size(counts.attrs.get("local_hours", range(24)))
 
 
 def with_every_year(counts: xr.DataArray) -> xr.DataArray:

@@ -9,7 +9,13 @@ import xarray as xr
 
 from fogmap.calendar.periods import MONTHS_IN, By
 from fogmap.change.periods import added_up, period_of
-from fogmap.change.stations import is_modelled, provenance_after
+from fogmap.change.stations import (
+    definition_of,
+    is_interpolated,
+    is_modelled,
+    note_on_set_aside,
+    provenance_after,
+)
 from fogmap.checks.sampling import read_now
 from fogmap.correct.intervals import interval_key
 from fogmap.correct.swing import Swing
@@ -93,7 +99,7 @@ class Record:
         source = as_selected(self.source)
         attrs = {key: value for key, value in source.attrs.items() if key not in OF_COUNTS}
         attrs |= {"by": self.by, "quantity": self.name}
-        attrs |= provenance_after(step, source).attrs
+        attrs |= provenance_after(step, source).attrs | definition_of(source)
         done = [*sentences, *self._notes()]
         additions = {"comment": done, "methods": done, "references": references}
         for key, added in additions.items():
@@ -105,20 +111,24 @@ class Record:
         return attrs
 
     def _notes(self) -> list[str]:
-        notes = []
+        notes = [note_on_set_aside(self.source)]
         if self.by == "year" and period_of(self.source) == "season":
             notes.append("A year runs from December to November.")
-        if self.is_blended:
+        whose = "the model's"
+        if is_interpolated(self.source):
+            whose = "the interpolation's"
+            notes.append("The maps were interpolated from stations' counts, with no weather.")
+        elif self.is_blended:
             notes.append("The maps have observed counts blended in.")
         if self.swing:
-            measured = f"At held-out stations the model's years swing {self.swing.share:.0%} as far"
+            measured = f"At held-out stations {whose} years swing {self.swing.share:.0%} as far"
             applied = self.applied_swing
             done = f"were divided by {applied.share:.2f}" if applied else "were not rescaled"
             notes.append(f"{measured} as real ones. Its changes {done}.")
         elif is_modelled(self.source):
             notes.append(
-                "The model's swing was not measured, so nothing was rescaled. Its changes are "
-                "probably smaller than real ones."
+                f"{whose.capitalize()} swing was not measured, so nothing was rescaled. Its "
+                "changes are probably smaller than real ones."
             )
         return notes
 

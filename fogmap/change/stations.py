@@ -5,9 +5,10 @@ import pandas as pd
 import xarray as xr
 
 from fogmap.change.periods import with_every_year, yearly_counts
+from fogmap.checks.counts import counted_visibility
 from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.geo.places import Places
-from fogmap.geo.points import POSITION, as_points
+from fogmap.geo.points import POSITION, as_points, some_names
 from fogmap.maps.climatology import count_name
 from fogmap.overrule import BREAKS, how_to_skip, is_on
 from fogmap.place.breaks import LEAST_YEARS, find_breaks, jumps_in_words
@@ -66,7 +67,9 @@ def breaks(counts: xr.Dataset) -> pd.DataFrame:
     }
     about = [name for name in ("name", *POSITION) if name in stations.coords]
     table = pd.DataFrame(columns | {name: stations[name].values[station] for name in about})
-    table.attrs.update(provenance_after(step("breaks"), counts).attrs)
+    table.attrs.update(provenance_after(step("breaks"), counts).attrs | definition_of(counts))
+    if note := note_on_set_aside(counts):
+        table.attrs["comment"] = note
     return table
 
 
@@ -78,6 +81,32 @@ def provenance_after(step_taken: str, counts: xr.Dataset) -> Provenance:
 
 def is_modelled(counts: xr.Dataset) -> bool:
     return "model" in counts.attrs or "swing" in counts.attrs or "applicable" in counts
+
+
+def is_interpolated(counts: xr.Dataset) -> bool:
+    return any(": interpolate(" in line for line in Provenance.recorded_in(counts.attrs).history)
+
+
+def definition_of(counts: xr.Dataset) -> dict[str, str]:
+    """The attribute `fog_definition`, which tables of counts do not bring with them."""
+    if "fog_definition" in counts.attrs:
+        return {"fog_definition": counts.attrs["fog_definition"]}
+    if not is_of_stations(counts):
+        return {}
+    limit = f"{counted_visibility(counts):g} m"
+    return {"fog_definition": f"Fog as the stations counted it, taken to be under {limit}."}
+
+
+def note_on_set_aside(counts: xr.Dataset) -> str:
+    """A summary of the attribute `set_aside`, whose lines each start with a station."""
+    lines = counts.attrs.get("set_aside", "").splitlines()
+    if not lines:
+        return ""
+    stations = list(dict.fromkeys(line.partition(": ")[0] for line in lines))
+    return (
+        f"The checks on input set readings aside at {len(stations):,} of the stations that were "
+        f"read: {some_names(stations)}."
+    )
 
 
 def is_of_stations(counts: xr.Dataset) -> bool:

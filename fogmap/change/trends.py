@@ -47,7 +47,7 @@ def trend(
     maps
         Maps, counts from `read_counts`, stations from `read_stations`, or their observed counts.
     years
-        As `range(1960, 2024)` or `slice(1960, None)`. By default, all.
+        The first and last, as `(1960, 2023)` or `slice(1960, None)`, or a list. By default, all.
     by
         "season" or "year", to add shorter periods up first.
     level
@@ -55,7 +55,7 @@ def trend(
     false_discovery_rate
         The share of the significant places in each map that may be so by chance.
     min_years
-        A place with fewer counted years is NaN. It is at least 10.
+        A place with fewer years is NaN. The two beside a jump do not count. It is at least 10.
     autocorrelation
         False takes the years to be independent.
     rescale
@@ -76,7 +76,7 @@ def trend(
 
     Examples
     --------
-    >>> counts.fog.trend(years=range(1960, 2024), by="year")
+    >>> counts.fog.trend(years=(1960, 2023), by="year")
     """
     _check_options(level, false_discovery_rate, min_years)
     maps = yearly_counts(maps, by or "season")
@@ -87,6 +87,7 @@ def trend(
     counts = with_every_year(record.counts)
     ratio = jumps_of(maps)
     if ratio is not None:
+        counts = counts.where(~_is_beside_a_jump(ratio).sel(year=counts.year))
         ratio = ratio.sel(year=counts.year)
     slope, lower, upper, p_value, years_used = xr.apply_ufunc(
         _trends,
@@ -115,8 +116,9 @@ def trend(
         variables["applicable"] = (record.applicable.mean("year") + 0.5) // 1
     if ratio is not None:
         variables["breaks"] = ratio.count("year").astype("i2")
-        # Jumps in a record that gets no trend are not worth a warning.
-        ratio = ratio.where(slope.notnull().any(set(slope.dims) - {"station"}))
+        # Jumps in a record that is too short anyway are not worth a warning.
+        is_long = record.counts.count("year") >= min_years
+        ratio = ratio.where(is_long.any(set(is_long.dims) - {"station"}))
 
     span = f"{years[0]}–{years[-1]}"
     method = (
@@ -126,7 +128,8 @@ def trend(
         f"Significance holds each map's false-discovery rate at {_percent(false_discovery_rate)} "
         "(Benjamini and Hochberg 1995)."
     )
-    jumps = note_on_jumps(maps, ratio, "only years on the same side of the jump were compared")
+    remedy = "the two years beside the jump were left out, and only years on one side were compared"
+    jumps = note_on_jumps(maps, ratio, remedy)
     taken = step("trend", by=record.by, years=span, level=level, rescale=rescale)
     result = record.dataset(variables, _descriptions(record, level, false_discovery_rate))
     return result.assign_attrs(
@@ -155,6 +158,12 @@ def _check_long_enough(counts: xr.DataArray, min_years: int) -> None:
         )
 
 
+def _is_beside_a_jump(ratio: xr.DataArray) -> xr.DataArray:
+    """An instrument is changed in the course of a year, and a jump's date may be a year out."""
+    is_first = ratio.notnull()
+    return is_first | is_first.shift(year=-1, fill_value=False)
+
+
 def _in_one_chunk(values: xr.DataArray, dims: list) -> xr.DataArray:
     values = values.reset_coords(drop=True)
     return values.chunk(dict.fromkeys(dims, -1)) if values.chunks else values
@@ -175,10 +184,6 @@ def _trends(
     if ratio is not None:
         is_first = np.broadcast_to(np.isfinite(ratio), counts.shape)
         segments = is_first.cumsum(axis=-1)[is_long]
-        # An instrument is changed in the course of a year, and a jump's date may be a year out.
-        is_beside = is_first.copy()
-        is_beside[..., :-1] |= is_first[..., 1:]
-        counts = np.where(is_beside, np.nan, counts)
     slopes = robust_slopes(counts[is_long], segments, level, autocorrelation)
     if swing:
         slopes = _rescaled(slopes, swing, level)

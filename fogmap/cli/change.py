@@ -9,10 +9,10 @@ import typer
 import xarray as xr
 
 import fogmap
-from fogmap.cli.options import Overwrite, StationFiles, numbers, option, require
+from fogmap.cli.options import Overwrite, PlaceFiles, StationFiles, numbers, option, require
 from fogmap.cli.output import Results
 from fogmap.errors import InputError
-from fogmap.provenance import about
+from fogmap.provenance import credited, sentences_of
 
 if TYPE_CHECKING:
     from fogmap.calendar.periods import By
@@ -57,12 +57,13 @@ class StationRecords(StationFiles):
         if not self.counts:
             return self.obs()
         counts = fogmap.read_counts(self.counts, self.locations, encoding=self.encoding)
+        counts = credited(counts, self.credit or ())
         return within(counts, self.span) if self.span else counts
 
 
 @dataclass
 class Records(StationRecords):
-    maps: Annotated[str | None, option("A Zarr store from `fogmap map` or `interpolate`.")] = None
+    maps: Annotated[str | None, option("A .zarr or .nc from `fogmap map` or `interpolate`.")] = None
 
     def paths(self) -> list[str | None]:
         return [*super().paths(), self.maps]
@@ -70,42 +71,70 @@ class Records(StationRecords):
     def read(self) -> xr.Dataset:
         if sum(map(bool, (self.maps, self.counts, self.stations))) != 1:
             raise InputError("This command needs one of --maps, --counts and --stations.")
-        return fogmap.open_maps(self.maps) if self.maps else super().read()
+        if not self.maps:
+            return super().read()
+        return credited(fogmap.open_maps(self.maps), self.credit or ())
 
 
 @dataclass
 class Outputs:
     out: Annotated[
-        str | None, option("A grid's .zarr, .tif or .nc, or stations' .csv, .xlsx, .json or .gpkg.")
+        str | None,
+        option("A .zarr or .nc, a grid's .tif, or stations' .csv, .xlsx, .json or .gpkg."),
     ] = None
     figure: Annotated[Path | None, option("Draw the result in this .png, .pdf or .svg.")] = None
+    dem: Annotated[
+        list[str] | None, option("Terrain, for the figure's relief and coast: a raster or tiles.")
+    ] = None
+    land_cover: Annotated[
+        list[str] | None, option("Land cover, for the figure's water: a raster or tiles.")
+    ] = None
+    legend: Annotated[
+        str | None, option("worldcover, igbp, corine, or codes such as 1=water,7=built_up.")
+    ] = None
     overwrite: Overwrite = False
+
+    def __post_init__(self) -> None:
+        require("--figure", self.figure, dem=self.dem, land_cover=self.land_cover)
+        self._base = PlaceFiles(dem=self.dem, land_cover=self.land_cover, legend=self.legend)
 
     def read_after_checks(self, records: Records) -> xr.Dataset:
         """The input, once it is sure that the results can be written and would cost no file."""
-        from fogmap.write.table import check_table_path
-
         if not (self.out or self.figure):
             raise InputError("This command needs --out or --figure.")
         self._results(records).check()
+        self._terrain = self._base.terrain()
         source = records.read()
-        if self.out and "station" in source.dims:
-            check_table_path(self.out)
-        elif self._is_table:
-            raise InputError("These maps are a grid, so --out must end in .zarr, .tif or .nc.")
+        if self.out:
+            self._check_format(self.out, is_of_points="station" in source.dims)
+        if self.figure:
+            _check_can_be_drawn(source)
         return source
 
+    def _check_format(self, out: str, *, is_of_points: bool) -> None:
+        from fogmap.write.table import check_table_path
+
+        if self._is_table and not is_of_points:
+            raise InputError("These maps are a grid, so --out must end in .zarr, .tif or .nc.")
+        if self._is_table:
+            check_table_path(out)
+        elif is_of_points and not out.rstrip("/").lower().endswith((".nc", ".zarr")):
+            raise InputError(
+                "These are stations, so --out must end in .csv, .xlsx, .json, .gpkg, .nc or .zarr."
+            )
+
     def save(self, result: xr.Dataset, records: Records) -> None:
+        from fogmap.change.tables import station_table
         from fogmap.write.batch import write_maps
 
         if self.out and self._is_table:
             result = result.compute()
-            _write_points(_rows(result), self.out)
+            _write_points(station_table(result), self.out)
         elif self.out:
             result = write_maps(result, self.out, overwrite=self.overwrite)
             typer.echo(f"Wrote {self.out}")
         if self.figure:
-            self._results(records).save_figure(result.fog.plot())
+            self._results(records).save_figure(result.fog.plot(dem=self._terrain))
         typer.echo(result.attrs["comment"])
 
     @property
@@ -116,9 +145,8 @@ class Outputs:
 
     def _results(self, records: Records) -> Results:
         file, map_path = (self.out, None) if self._is_table else (None, self.out)
-        return Results(
-            records.paths(), self.overwrite, file, map_path, figure=self.figure, resumes=False
-        )
+        inputs = [*records.paths(), *self._base.paths()]
+        return Results(inputs, self.overwrite, file, map_path, figure=self.figure, resumes=False)
 
 
 def trend(
@@ -185,19 +213,18 @@ def breaks(
     table = fogmap.breaks(records.read())
     typer.echo(f"Jumps found: {len(table):,}, at {table.station.nunique():,} of the stations.")
     if out:
-        _write_points(table, out)
+        _write_points(table.assign(**sentences_of(table.attrs)), out)
     elif len(table):
         shown = table[["station", "year", "ratio", "p_value"]]
         typer.echo(shown.to_string(index=False, float_format="{:.2g}".format))
 
 
-def _rows(result: xr.Dataset) -> pd.DataFrame:
-    """One for each station and period that has a result."""
-    first, *_ = result.data_vars
-    others = [dim for dim in result[first].dims if dim != "station"]
-    rows = result.to_dataframe(["station", *others]).dropna(subset=[first]).reset_index()
-    rows.attrs = about(result.attrs)
-    return rows
+def _check_can_be_drawn(source: xr.Dataset) -> None:
+    if source.sizes.get("hour", 1) > 1:
+        raise InputError(
+            "--figure cannot draw each hour of these maps by itself. Leave it out and use --out, "
+            "or map the hours together, as with `fogmap map --hours 6-9`."
+        )
 
 
 def _write_points(table: pd.DataFrame, path: str | Path) -> None:

@@ -1,6 +1,7 @@
 """Maps of fog days from counts and the surface alone."""
 
 from dataclasses import dataclass
+from functools import reduce
 from importlib.metadata import version
 
 import dask.array as da
@@ -32,7 +33,7 @@ from fogmap.model.skill import NOT_KNOWN
 from fogmap.options import check_choice
 from fogmap.overrule import is_on
 from fogmap.place.anomalies import PeriodAnomalies
-from fogmap.place.homogenise import homogenised
+from fogmap.place.homogenise import Adjusted, homogenised, in_line
 from fogmap.place.interpolation import Interpolation, verdict_on
 from fogmap.place.networks import factors_in_words, network_factors
 from fogmap.place.tally import Tally
@@ -56,7 +57,7 @@ def interpolate(
 
     The maps are laid out like those of `fog_days`, with their intervals and `applicable`. A period
     that no station counted is NaN. A record that jumps against its neighbours' is first brought to
-    its latest level.
+    its latest level, and the attributes `methods` and `history` say so.
 
     Parameters
     ----------
@@ -76,10 +77,11 @@ def interpolate(
     if not is_counts(counts):
         counts = _of_reports(counts)
     surface = with_traits(as_surface(dem))
-    provenance = Provenance().then(step("interpolate", by=by), counts=given, terrain=dem)
     counts, _ = usable_counts(counts, surface)
     _check_are_near(counts, surface)
-    sites = _sites(counts, surface)
+    sites, adjustments = _sites(counts, surface)
+    provenance = reduce(Provenance.then, adjustments, Provenance())
+    provenance = provenance.then(step("interpolate", by=by), counts=given, terrain=dem)
 
     observed_months = sites.months[sites.days.any(axis=1)]
     days = np.arange(observed_months[0], observed_months[-1] + 1, dtype="M8[D]")
@@ -130,7 +132,7 @@ def interpolate(
         "clock": "Days are those of the stations' counts.",
         **provenance.attrs,
         "stations": stations_in_words(as_points(counts).to_dataframe().reset_index()),
-        "methods": f"{methods} {verdict}",
+        "methods": " ".join([*adjustments, methods, verdict]),
         "references": "\n".join(references_for(methods)),
     }
     maps.attrs |= {key: value for key, value in counts.attrs.items() if key.startswith(MEANING)}
@@ -160,19 +162,20 @@ def _some_cells(surface: Surface) -> Places:
     return cells[np.isfinite(cells.elevation)]
 
 
-def _sites(counts: xr.Dataset, surface: Surface) -> Tally:
+def _sites(counts: xr.Dataset, surface: Surface) -> Adjusted:
     stations = Tally.of_counts(counts, as_places(counts, surface))
     traits_lacking(stations.ids, stations.places, surface)
-    stations = homogenised(stations)
+    stations, of_jumps = homogenised(stations)
     factors = network_factors(stations)
     for note in factors_in_words(factors):
         warn(note)
-    sites = stations.scaled(factors).by_site()
+    stations, of_networks = in_line(stations, factors)
+    sites = stations[stations.has_counts].by_site()
     if len(sites) < LEAST_SITES:
         raise TooLittleData(
             f"Interpolation needs counts at {LEAST_SITES} sites or more, but has {len(sites)}."
         )
-    return sites
+    return Adjusted(sites, (*of_jumps, *of_networks))
 
 
 @dataclass(frozen=True)

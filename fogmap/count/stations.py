@@ -25,7 +25,7 @@ from fogmap.errors import InputError, TooLittleData, warn
 from fogmap.geo.grid import Grid
 from fogmap.geo.places import Places
 from fogmap.geo.points import as_places, as_points, points_of, station_list
-from fogmap.place.homogenise import homogenised
+from fogmap.place.homogenise import Adjusted, homogenised, in_line
 from fogmap.place.networks import factors_in_words, network_factors
 from fogmap.place.place_model import SiteCounts
 from fogmap.place.tally import HOURLY, SPARSE, Tally
@@ -42,6 +42,7 @@ class StationCounts:
     observed: np.ndarray  # (period, site)
     # With a place model, only each period's anomalies are left to blend in.
     method: SiteCounts | Blending
+    notes: tuple[str, ...]  # How the counts were adjusted, in whole sentences.
 
     @classmethod
     def of(
@@ -52,11 +53,11 @@ class StationCounts:
             raise InputError("stations= and counts= are blended into a map, and need a cube.")
         tallies = [] if run.obs is None else [_of_reports(run, run.obs, schedule.day_offset)]
         tallies += [] if counts is None else [_of_counts(run, counts)]
-        stations = _in_line(Tally.joined(tallies), run)
+        stations, of_networks = _in_line(Tally.joined(tallies), run)
         if not stations.has_counts.any():
             raise TooLittleData("None of the stations can be blended in: map without stations=.")
         sites = stations[stations.has_counts].by_site()
-        tally = homogenised(sites, _years_learnt(run, schedule), schedule.periods)
+        tally, of_jumps = homogenised(sites, _years_learnt(run, schedule), schedule.periods)
 
         observed = tally.totals(schedule.periods, min_coverage)
         observed[~schedule.countable] = np.nan
@@ -79,7 +80,7 @@ class StationCounts:
         method: SiteCounts | Blending = run.model.blending
         if place_model:
             method = place_model.site_counts(tally.places, schedule.periods, observed)
-        return cls(layout.delayed(lead), tally.places, observed, method)
+        return cls(layout.delayed(lead), tally.places, observed, method, (*of_networks, *of_jumps))
 
     @property
     def periods_blended(self) -> np.ndarray:
@@ -123,20 +124,21 @@ def _of_counts(run: ModelRun, counts: xr.Dataset) -> Tally:
     return Tally.of_counts(counts, as_places(as_points(counts, run.surface), run.traits))
 
 
-def _in_line(stations: Tally, run: ModelRun) -> Tally:
+def _in_line(stations: Tally, run: ModelRun) -> Adjusted:
     """A network that the model knows keeps its factor. Any other is held against those."""
     known = run.model.place_model.network_factors if run.model.place_model else {}
-    stations = stations.scaled(known)
-    new = network_factors(stations, in_line=known)
+    as_learnt = stations.scaled(known)
+    new = network_factors(as_learnt, in_line=known)
     if HOURLY in stations.network:
         # Counts may have been revised since training, or be another network's under the same name.
-        again = network_factors(stations.scaled(new))
+        again = network_factors(as_learnt.scaled(new))
         new |= {
             name: again[name] for name in again.keys() & known if abs(again[name] - 1) > CHANGED
         }
     for note in factors_in_words(new):
         warn(note)
-    return stations.scaled(new)
+    factors = {name: known.get(name, 1.0) * new.get(name, 1.0) for name in (*known, *new)}
+    return in_line(stations, factors)
 
 
 def _years_learnt(run: ModelRun, schedule: Schedule) -> range:

@@ -38,8 +38,6 @@ STEADY_FROM_DAYS = 30.0
 LEAST_DISPERSION = 0.1  # Where 1 is Poisson's.
 ODD_FROM_DEVIATIONS = 3.0
 MEDIAN_OF_SQUARED_NORMAL = 0.455
-# A record that jumps further than this missed nearly all fog on one side, and cannot be scaled.
-MOST_FACTOR = 10.0
 
 
 class Breaks(NamedTuple):
@@ -69,16 +67,6 @@ def find_breaks(counts: np.ndarray, places: Places) -> Breaks:
             found.p_value[at] = step.p_value
             found.neighbours[at] = (neighbours[number] >= 0).sum()
     return found
-
-
-def to_one_level(ratio: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
-    """The factors (..., year) that take the jumps out, and NaN for years that cannot be scaled.
-
-    The years that `is_kept` marks keep their mean level.
-    """
-    level = np.where(np.isnan(ratio), 1, ratio).cumprod(axis=-1)
-    factors = level[..., is_kept].mean(axis=-1, keepdims=True) / level
-    return np.where(np.abs(np.log(factors)) <= np.log(MOST_FACTOR), factors, np.nan)
 
 
 def jumps_in_words(ids: np.ndarray, years: np.ndarray, ratio: np.ndarray) -> str:

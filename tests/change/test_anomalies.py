@@ -65,6 +65,19 @@ def test_the_interval_holds_four_in_five_of_the_observed_anomalies():
     assert inside.mean() == pytest.approx(0.8, abs=0.03)
 
 
+@pytest.mark.parametrize(("hours", "most"), [([6, 7], 2 * 365), (6, 365), (None, 24 * 365)])
+def test_no_anomaly_implies_more_fog_than_the_counted_hours(hours, most):
+    usual = 0.75 * most
+    maps = as_cells([[most, most / 2, usual]]).rename(fog_days="fog_hours")
+    if isinstance(hours, list):
+        maps = maps.assign_attrs(local_hours=hours)
+    elif hours:
+        maps = maps.expand_dims(hour=[hours]).assign_attrs(local_hours=list(range(24)))
+    found = with_swing(maps, year=(0.5, 0, 1)).fog.anomaly()
+    assert found.fog_hours_anomaly.max() == most - usual
+    assert found.fog_hours_anomaly_upper.max() == most - usual
+
+
 def test_what_is_refused():
     maps = long_map()
     with pytest.raises(InputError, match="only from 1991 to 2020"):

@@ -143,6 +143,19 @@ def test_short_and_mixed_records_are_refused():
         maps.fog.climatology().fog.trend()
 
 
+@pytest.mark.parametrize("change", [fogmap.trend, fogmap.anomaly])
+def test_a_pair_of_years_is_the_first_and_the_last(change):
+    maps = long_map()
+    assert change(maps, years=(2001, 2015)).years == list(range(2001, 2016))
+    for text in ("2001-2015", "2020", ("2001", "2015"), slice("2001", None)):
+        with pytest.raises(InputError, match="takes whole numbers"):
+            change(maps, years=text)
+    with pytest.raises(InputError, match="first and then the last"):
+        change(maps, years=(2015, 2001))
+    with pytest.raises(InputError, match=r"1991 to 2020, but runs from 1940 to 2020\.$"):
+        change(maps, years=list(range(1940, 2021)))
+
+
 def test_the_result_keeps_what_still_holds(tmp_path):
     maps = long_map().assign_attrs(source="simulated", interval_offsets=json.dumps({}))
     maps = maps.expand_dims(visibility=[200, 1000])
