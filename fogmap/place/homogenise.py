@@ -60,8 +60,12 @@ def homogenised(
 
 
 def in_line(stations: Tally, factors: Mapping[str, float]) -> Adjusted:
-    """With each network's counts multiplied by its factor."""
-    fog = scaled(stations.fog, stations.days, factor_of(stations.network, factors), axis=0)
+    """With each network's counts multiplied by its factor.
+
+    Only the months that overflow are left out. The factor holds for a network's mean, and that
+    would fall if its foggiest records went as a whole.
+    """
+    fog = scaled(stations.fog, stations.days, factor_of(stations.network, factors))
     applied = {name: factor for name, factor in factors.items() if name in stations.network}
     is_lost = (stations.days > 0) & np.isnan(fog)
     lost = _unscalable_in_words(stations.ids, is_lost, "the other networks' level")

@@ -18,27 +18,22 @@ def at_one_level(
     """
     level = np.where(np.isnan(ratio), 1, ratio).cumprod(axis=-1)
     factors = level[..., is_kept].mean(axis=-1, keepdims=True) / level
+    levelled = scaled(counts, most, factors[..., None])
+
+    product = counts * factors[..., None]
+    total = np.nansum(product, axis=-1)
+    beyond = np.nansum((product - most) * np.isnan(levelled), axis=-1)
+    is_lost = np.abs(np.log(factors)) > np.log(MOST_FACTOR)
     stretches = np.isfinite(ratio).cumsum(axis=-1)
-    levelled = np.full(counts.shape, np.nan)
     for number in np.unique(stretches):
-        is_within = (stretches == number)[..., None]
-        stretch = scaled(np.where(is_within, counts, np.nan), most, factors[..., None], (-2, -1))
-        levelled = np.where(is_within, stretch, levelled)
-    return levelled
+        is_within = stretches == number
+        excess = np.sum(beyond - MOST_SHARE_BEYOND * total, axis=-1, where=is_within, keepdims=True)
+        is_lost |= is_within & (excess > 0)
+    return np.where(is_lost[..., None], np.nan, levelled)
 
 
-def scaled(
-    counts: np.ndarray, most: np.ndarray, factors: np.ndarray, axis: int | tuple[int, ...]
-) -> np.ndarray:
-    """The product, for stretches of one level that run along `axis`.
-
-    A count that would exceed `most` is NaN, since a capped one would look like a real one. So is
-    a whole stretch that overflows by much, or whose factor is absurd.
-    """
+def scaled(counts: np.ndarray, most: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """NaN where a count is raised beyond `most`, since a capped one would look like a real one."""
     factors = np.where(np.isclose(factors, 1), 1, factors)
     product = counts * factors
-    beyond = np.where((factors > 1) & (product > most), product - most, 0)
-    allowed = MOST_SHARE_BEYOND * np.nansum(product, axis, keepdims=True)
-    overflows = beyond.sum(axis, keepdims=True) > allowed.clip(0)
-    is_absurd = np.abs(np.log(factors)) > np.log(MOST_FACTOR)
-    return np.where((beyond > 0) | overflows | is_absurd, np.nan, product)
+    return np.where((factors > 1) & (product > most), np.nan, product)
