@@ -66,7 +66,7 @@ def test_a_city_keeps_its_own_gradual_decline():
 def test_a_rise_in_waves_is_not_taken_for_a_steeper_one_with_jumps():
     years = np.arange(68)
     factor = np.ones((20, 68))
-    factor[0] = 0.5 * np.exp(0.02 * years + 0.6 * (years % 14 / 14 - 0.5))
+    factor[0] = 0.8 * np.exp(0.025 * years + 0.7 * (years % 17 / 17 - 0.5))
     for seed in range(4):
         counts = simulated_counts(20, 68, factor=factor, seed=seed)
         with warnings.catch_warnings(action="ignore"):
