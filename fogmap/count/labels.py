@@ -150,6 +150,7 @@ def _methods(plan: MapPlan) -> Iterator[str]:
             f"The fog days observed at {len(plan.stations.sites):,} sites were blended in by "
             "kriging, in each period that they cover."
         )
+        yield from plan.stations.notes
 
 
 def with_what_means_need(
