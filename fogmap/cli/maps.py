@@ -7,6 +7,7 @@ import typer
 import fogmap
 from fogmap import cluster
 from fogmap.cli.options import (
+    Clock,
     Inputs,
     Limits,
     Overwrite,
@@ -39,6 +40,7 @@ def map_(
     hours: Annotated[
         str | None, option("Map hours of fog in these hours of the clock: 6-9, 0-23 or each.")
     ] = None,
+    clock: Clock = None,
     visibility: Limits = None,
     day_offset: Annotated[
         float | None, option("Hours from UTC to the clock that cuts days. Default: the place's.")
@@ -56,6 +58,7 @@ def map_(
     if not inputs.dem:
         raise InputError("This command needs --dem.")
     require("--hours or --stations", hours or inputs.stations, timezone=inputs.timezone)
+    require("--hours", hours, clock=clock)
     results = Results([model, *inputs.paths()], overwrite, map_path=out, report=report)
     results.check()
     trained = fogmap.load_model(model)
@@ -79,7 +82,7 @@ def map_(
             members=members,
             hours="each" if hours == "each" else numbers(hours),
             visibility=limits(visibility),
-            timezone=inputs.timezone if hours else None,
+            timezone=(clock or inputs.timezone) if hours else None,
             day_offset=day_offset,
             min_coverage=min_coverage,
         )

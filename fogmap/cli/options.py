@@ -30,6 +30,7 @@ Report = Annotated[
     Path | None, typer.Option(help="Also write an HTML report here.", callback=_html)
 ]
 Overwrite = Annotated[bool, option("Replace existing output, but never an input.", "--overwrite")]
+Clock = Annotated[str | None, option("The zone of --hours. Default: that of the places.")]
 Limits = Annotated[
     str | None,
     option("Limits of visibility in metres, such as 200,550,1000. Default: the model's."),
@@ -91,7 +92,8 @@ class StationFiles:
         str | None, option("A table or vector file of the stations' positions.")
     ] = None
     timezone: Annotated[
-        str | None, option("The zone of times in files that state none, and of a map's --hours.")
+        str | None,
+        option("The zone of times in files that state none, and a map's default --clock."),
     ] = None
     columns: Annotated[
         list[str] | None, option("VARIABLE=HEADER, for a general table. Repeatable.")

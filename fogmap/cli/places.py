@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 import fogmap
-from fogmap.cli.options import Inputs, Limits, Overwrite, Report, limits, numbers, option
+from fogmap.cli.options import (
+    Clock,
+    Inputs,
+    Limits,
+    Overwrite,
+    Report,
+    limits,
+    numbers,
+    option,
+    require,
+)
 from fogmap.cli.output import Results
 from fogmap.cli.remedies import for_the_command_line
 
@@ -20,12 +30,14 @@ def sites(
     hours: Annotated[
         str | None, option("Rank by the fog in these hours of the clock, such as 6-22.")
     ] = None,
+    clock: Clock = None,
     report: Report = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Rank sites by their fog, with a page on when it forms and whether they truly differ."""
     from fogmap.write.table import check_table_path
 
+    require("--stations", inputs.stations, timezone=inputs.timezone)
     page = report or out.with_suffix(".html")
     check_table_path(out)
     Results([model, at, *inputs.paths()], overwrite, file=out, report=page).check()
@@ -36,7 +48,7 @@ def sites(
         inputs.terrain(),
         visibility=limits(visibility),
         hours=numbers(hours),
-        timezone=inputs.timezone,
+        timezone=clock,
         stations=inputs.obs() if inputs.stations else None,
         counts=inputs.counted(),
     )
@@ -65,7 +77,7 @@ def regions(
     opened = fogmap.open_maps(maps)
     table = opened.fog.by_region(regions, segment_km=segment_km)
     drawn = fogmap.plot.route(opened, table) if figure else None
-    write_table(table, out, overwrite_style=overwrite)
+    write_table(table, out)
     typer.echo(f"Wrote {out}")
     results.save_figure(drawn)
     if segment_km is not None:

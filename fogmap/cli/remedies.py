@@ -5,7 +5,8 @@ import re
 # Each has an option of the same name.
 OPTIONS = (
     "accumulations", "at", "bounds", "counts", "day_offset", "dem", "extra", "land_cover",
-    "lead", "min_coverage", "period", "stations", "test_share", "test_years", "train_on",
+    "lead", "min_coverage", "period", "segment_km", "stations", "test_share", "test_years",
+    "train_on",
 )  # fmt: skip
 # From patterns to what replaces them, in this order.
 PHRASES = {
@@ -31,7 +32,6 @@ PHRASES = {
     r"with explode\(\)": "in a GIS",
     r"use fog_days\(model, at=points\)": "use `fogmap sites`",
     r"of hour first, as with \.sel\(hour=\.\.\.\)": "of hour: map a window, as --hours 6-9",
-    r"\bsegment_km\b": "--segment-km",
 }
 _NAMES = "|".join(OPTIONS)
 # An option is "dem=", or a name that no sentence would hold, as "day_offset".

@@ -42,7 +42,9 @@ class Ladder:
     daily: Shares | None  # It needs fog days to count.
 
     def hours_seen_under(self, limit: float) -> int:
-        return int(np.interp(limit, self.rungs, self.hours_seen))
+        """A limit is no better known than the rung above it, which sensors may not reach."""
+        above = min(int(np.searchsorted(self.rungs, limit)), len(self.rungs) - 1)
+        return int(min(np.interp(limit, self.rungs, self.hours_seen), self.hours_seen[above]))
 
     def of_hours(
         self,

@@ -77,27 +77,14 @@ class FogCounter:
 
     def __call__(self, tile: Tile, span: Span) -> Mapping[str, np.ndarray]:
         blend = span.shared if isinstance(span.shared, Blend) and span.shared.has_stations else None
-        # Stations count fog days, so to blend them into hours takes the model's days too.
-        days_too = self.of_days_alone().daily if blend and self.clock_hours else None
-        fog, fog_days, daily_weather = _Sums(), _Sums(), []
-        for features in derive(self.feature_set, tile, span, fill_gaps=True):
-            if self.applicability:
-                daily_weather.append(daily_means(features.values, self.applicability.columns))
-            fog = fog.plus(self.daily(features))
-            if days_too:
-                fog_days = fog_days.plus(days_too(features))
         days = local_days(self.feature_set.unpadded(span), self.day_offset)
+        # Stations count fog days, so to blend them into hours takes the model's days too.
+        fog, fog_days, weather = self._sums(tile, span, with_days=bool(blend and self.clock_hours))
         by_member = fog.totals(len(days), self.min_coverage)
         counts = by_member.mean(axis=1)  # (limit, window, place)
-
         most = len(days) * (self.clock_hours.hours_in_a_window if self.clock_hours else 1)
         if blend:
-            if days_too:
-                own_days = fog_days.totals(len(days), self.min_coverage).mean(axis=(0, 1, 2))
-                blended = blend(own_days, tile.places, len(days))
-                own = counts[0] * (blended + FOG_DAYS_OF_DOUBT) / (own_days + FOG_DAYS_OF_DOUBT)
-            else:
-                own = blend(counts[0, 0], tile.places, len(days))
+            own = self._blended(counts[0], fog_days, blend, tile.places, len(days))
             counts = np.minimum(_following(counts, own), most)
 
         counts = counts[list(self.given_limits)].astype(np.float32)
@@ -105,13 +92,37 @@ class FogCounter:
         if intervals := self.blended_intervals if blend else self.intervals:
             layers |= self._bounds(counts, intervals, most, tile.places)
         if self.applicability:
-            weather = np.concatenate(daily_weather, axis=1)
-            holds = self.applicability.holds(tile.places, weather, days)
+            holds = self.applicability.holds(tile.places, np.concatenate(weather, axis=1), days)
             familiar = tile.places.traits.get(place_model.FAMILIAR, 1)
             layers[APPLICABLE] = missing_like(holds * familiar, layers[COUNT])
         if self.gives_members:
             layers |= zip(self.member_layers, by_member[self.given_limits[0], :, 0], strict=True)
         return layers
+
+    def _sums(
+        self, tile: Tile, span: Span, *, with_days: bool
+    ) -> tuple["_Sums", "_Sums", list[np.ndarray]]:
+        """Of what is counted, and perhaps of the model's own fog days. Then each day's weather."""
+        own_days = self.of_days_alone().daily
+        fog, fog_days, daily_weather = _Sums(), _Sums(), []
+        for features in derive(self.feature_set, tile, span, fill_gaps=True):
+            if self.applicability:
+                daily_weather.append(daily_means(features.values, self.applicability.columns))
+            fog = fog.plus(self.daily(features))
+            if with_days:
+                fog_days = fog_days.plus(own_days(features))
+        return fog, fog_days, daily_weather
+
+    def _blended(
+        self, own: np.ndarray, fog_days: "_Sums", blend: Blend, places: Places, days: int
+    ) -> np.ndarray:
+        """The counts (window, place) under the model's own limit. Hours follow the fog days."""
+        if self.clock_hours is None:
+            return blend(own[0], places, days)
+        before = fog_days.totals(days, self.min_coverage).mean(axis=(0, 1, 2))
+        return (
+            own * (blend(before, places, days) + FOG_DAYS_OF_DOUBT) / (before + FOG_DAYS_OF_DOUBT)
+        )
 
     def _bounds(
         self, counts: np.ndarray, intervals: Intervals, most: int, places: Places

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib.metadata import version
 
 import dask.array as da
 import numpy as np
 import xarray as xr
 
+from fogmap.apply.run import ModelRun
 from fogmap.calendar.periods import Periods
 from fogmap.correct.intervals import Intervals
 from fogmap.count.counter import APPLICABLE, COUNT, LOWER, UNCERTAINTY, UPPER
@@ -115,8 +117,15 @@ def _provenance(plan: MapPlan) -> dict[str, object]:
         "by": schedule.periods.by,
         "correction": plan.correction,
         **meaning(run.model.definition, schedule.day_offset, clock_hours, plan.limits),
-        **run.record(_step(plan), verdict, " ".join(_methods(plan)), plan.counts),
+        **_as_applied(plan).record(_step(plan), verdict, " ".join(_methods(plan)), plan.counts),
     }
+
+
+def _as_applied(plan: MapPlan) -> ModelRun:
+    """With the correction and the intervals that this map has, for its methods to tell of."""
+    intervals = plan.run.model.intervals if plan.counter.intervals else {}
+    model = replace(plan.run.model, predictors=(plan.counter.daily.predictor,), intervals=intervals)
+    return replace(plan.run, model=model)
 
 
 def _step(plan: MapPlan) -> str:
@@ -133,12 +142,8 @@ def _step(plan: MapPlan) -> str:
 def _methods(plan: MapPlan) -> Iterator[str]:
     """What this map adds to the model's methods."""
     model = plan.run.model
-    if plan.correction != model.correction:
-        yield f"These counts were made with the correction '{plan.correction}' instead."
     if plan.correction == "expected" and plan.counter.clock_hours:
         yield "Fog hours are the sum of the hourly probabilities."
-    if model.intervals and not plan.counter.intervals:
-        yield "These counts have no interval."
     if plan.limits.other_than(model.definition.visibility):
         yield (
             "Other limits of visibility were derived from the chance of fog by a "

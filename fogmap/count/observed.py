@@ -135,6 +135,9 @@ def _counted(
         return xr.Variable((*periods.axes, *hour, "station"), unstacked).transpose(*hour, ...)
 
     totals = [by_period(periods.totals(daily, days, min_coverage)) for daily in by_limit]
+    for limit, total in zip(limits.metres, totals, strict=True):
+        if limit > definition.visibility:
+            total[..., _stops_short_of(limit, obs)] = np.nan
     counts = xr.Variable.concat(totals, "visibility") if limits.is_a_list else totals[0]
     name = "fog_days" if hours is None else "fog_hours"
     counted = f"observed {name.replace('_', ' ')} under {limits.in_words}"
@@ -146,3 +149,11 @@ def _counted(
     attrs |= {**meaning(definition, day_offset, hours, limits), **provenance.attrs}
     observed = xr.Dataset({name: counts, "coverage": coverage}, as_points(obs).coords, attrs)
     return observed.assign_coords(periods.axes | limits.coords | (hours.coords if hours else {}))
+
+
+def _stops_short_of(limit: float, obs: xr.Dataset) -> np.ndarray:
+    """A sensor that stops at 2000 m would put every humid hour under 3000 m."""
+    short = (obs.visibility.max("time") < limit).values
+    if short.any():
+        warn(f"No reading reaches {limit:g} m, so it is not counted at {station_list(obs, short)}.")
+    return short

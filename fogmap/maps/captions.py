@@ -8,7 +8,7 @@ import xarray as xr
 from fogmap.calendar.clock import offset_text
 from fogmap.maps.difference import is_marked
 from fogmap.maps.kinds import is_anomaly, is_change, is_signed, is_trend, value_name
-from fogmap.maps.selection import are_hours_combined, as_selected
+from fogmap.maps.selection import are_hours_combined, as_selected, has_lost_its_limit, limits_of
 from fogmap.model.definition import FogDefinition
 
 _LIMITS = re.compile(r"under [\d.]+(?:(?:,| and| or) [\d.]+)* m")
@@ -56,18 +56,29 @@ def interval_name(maps: xr.Dataset) -> str:
 
 def qualifiers(maps: xr.Dataset) -> str:
     """What sets the count apart from the usual one, as " under 200 m". Often nothing."""
-    maps, text = as_selected(maps), ""
-    visibility = maps.attrs.get("fog_visibility", FogDefinition.visibility)
-    if "visibility" not in maps.dims and visibility != FogDefinition.visibility:
-        text += f" under {visibility:g} m"
+    return limit_in_words(maps) + hours_in_words(maps)
+
+
+def limit_in_words(maps: xr.Dataset) -> str:
+    """As " under 200 m", or nothing for the usual limit."""
+    if has_lost_its_limit(maps):
+        return " (limit of visibility not recorded)"
+    visibility = as_selected(maps).attrs.get("fog_visibility", FogDefinition.visibility)
+    is_usual = "visibility" in maps.dims or visibility == FogDefinition.visibility
+    return "" if is_usual else f" under {visibility:g} m"
+
+
+def hours_in_words(maps: xr.Dataset) -> str:
+    """As " at 06–09 h, Europe/Amsterdam", or nothing for the whole day."""
+    maps = as_selected(maps)
     if are_hours_combined(maps):
-        return f"{text} (chosen hours combined)"
+        return " (chosen hours combined)"
     hours = np.atleast_1d(maps.attrs.get("local_hours", range(24)))
     if len(hours) == 24:
-        return text
+        return ""
     runs = np.split(hours, np.flatnonzero(np.diff(hours) > 1) + 1)
     spans = ["–".join(f"{hour:02}" for hour in sorted({run[0], run[-1]})) for run in runs]
-    text += f" at {' and '.join(spans)} h"
+    text = f" at {' and '.join(spans)} h"
     if "timezone" in maps.attrs:
         return f"{text}, {maps.attrs['timezone']}"
     if "day_offset" in maps.attrs:  # A map that names no zone was counted on this fixed clock.
@@ -87,11 +98,11 @@ def heading(maps: xr.Dataset) -> str:
 
 
 def described_as_selected(maps: xr.Dataset) -> xr.Dataset:
-    """`as_selected`, with a title and long names that name the one limit of visibility too."""
+    """`as_selected`, with a title and long names that name its limits of visibility too."""
     maps = as_selected(maps).copy()
-    if "visibility" not in maps.coords or maps.visibility.ndim:
+    if "visibility" not in maps.coords or not maps.visibility.size:
         return maps
-    limit = f"under {float(maps.visibility):g} m"
+    limit = f"under {limits_of(maps).in_words}"
     described = [(each.attrs, "long_name") for each in maps.data_vars.values()]
     for attrs, key in [(maps.attrs, "title"), *described]:
         if key in attrs:
@@ -102,6 +113,12 @@ def described_as_selected(maps: xr.Dataset) -> xr.Dataset:
 def capitalised(text: str) -> str:
     """Unlike `str.capitalize`, this leaves the capitals of a time zone as they are."""
     return text[:1].upper() + text[1:]
+
+
+def saying_if_simulated(title: str, source: object) -> str:
+    """A title says so if its data are simulated."""
+    lacks_it = is_simulated(source) and not is_simulated(title)
+    return f"{title} (simulated data)".lstrip() if lacks_it else title
 
 
 def is_simulated(*sources: object) -> bool:

@@ -5,23 +5,35 @@
 
 import xarray as xr
 
+from fogmap.count.limits import Limits
 from fogmap.count.meaning import EACH_HOUR
 from fogmap.model.definition import FogDefinition
 
 
 def as_selected(maps: xr.Dataset) -> xr.Dataset:
-    """With attributes that agree with a single `visibility` or `hour`, where one is selected."""
+    """With attributes that agree with the limits of `visibility`, and with a single `hour`."""
     attrs: dict[str, object] = {}
-    if _is_single(maps, "visibility"):
-        limit = float(maps["visibility"])
-        definition = FogDefinition.recorded_in(maps.attrs | {"fog_visibility": limit})
+    if "visibility" in maps.coords and maps["visibility"].size:
+        limits = limits_of(maps)
+        definition = FogDefinition.recorded_in(maps.attrs | {"fog_visibility": limits.metres[0]})
         assert definition
-        attrs |= definition.attrs
+        attrs |= definition.attrs if len(limits.metres) == 1 else {}
+        attrs["fog_definition"] = definition.in_words_for(limits.in_words)
     if _is_single(maps, "hour"):
         attrs["local_hours"] = [int(maps["hour"])]
     if are_hours_combined(maps):  # The bounds of single hours do not hold for their sum.
         maps = maps.drop_vars(["fog_hours_lower", "fog_hours_upper"], errors="ignore")
     return maps.assign_attrs(attrs)
+
+
+def limits_of(maps: xr.Dataset) -> Limits:
+    return Limits(tuple(map(float, maps["visibility"].values.ravel())))
+
+
+def has_lost_its_limit(maps: xr.Dataset) -> bool:
+    """Whether one of several limits was selected, and its coordinate dropped."""
+    is_named = "visibility" in maps.coords or "fog_visibility" in maps.attrs
+    return "fog_definition" in maps.attrs and "fog_min_humidity" in maps.attrs and not is_named
 
 
 def are_hours_combined(maps: xr.Dataset) -> bool:

@@ -6,7 +6,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from fogmap.errors import InputError
-from fogmap.maps.captions import is_simulated
+from fogmap.maps.captions import saying_if_simulated
 from fogmap.maps.colours import RAMP, round_steps
 from fogmap.maps.frequency import percent_of_hours
 from fogmap.maps.layers import MONTHS
@@ -58,7 +58,8 @@ def month_by_hour(
         ax.set_title(plain(_name_of(place), 44))
     figure.colorbar(image, ax=list(axes), ticks=ticks, aspect=30, label="% of hours with fog")
     figure.supxlabel(plain(f"hour of the clock, {maps.attrs.get('timezone', 'local time')}"))
-    figure.suptitle(plain(_title(maps, by) if title is None else title))
+    title = _title(maps, by) if title is None else title
+    figure.suptitle(plain(saying_if_simulated(title, maps.attrs.get("source"))))
     return figure
 
 
@@ -76,5 +77,4 @@ def _name_of(place: xr.DataArray) -> str:
 def _title(maps: xr.Dataset, by: str | None) -> str:
     limit = maps.attrs.get("fog_visibility", np.nan)
     under = f" under {limit:g} m" if np.isfinite(limit) else ""
-    simulated = " (simulated data)" if is_simulated(maps.attrs.get("source")) else ""
-    return f"Fog{under} by {f'{by} and ' if by else ''}hour{simulated}"
+    return f"Fog{under} by {f'{by} and ' if by else ''}hour"

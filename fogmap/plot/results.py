@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from fogmap.errors import InputError
 from fogmap.geo.grid import grid_dims
-from fogmap.maps.captions import heading, is_simulated
+from fogmap.maps.captions import heading, saying_if_simulated
 from fogmap.maps.kinds import value_name
 from fogmap.maps.layers import PLACE_DIMS, check_dims
 from fogmap.model.definition import FogDefinition
@@ -117,9 +117,7 @@ def fog_maps(
         refuse_unused("This figure is a chart and not a map", **of_maps)
         sheet, usual_title = _chart(maps, stations, definition, choice, highest, names, ax)
 
-    shown = usual_title if title is None else title
-    if is_simulated(maps.attrs.get("source")) and not is_simulated(shown):
-        shown = f"{shown} (simulated data)".lstrip()
+    shown = saying_if_simulated(usual_title if title is None else title, maps.attrs.get("source"))
     sheet.add_title(shown, above_the_panels=title is None)
     return sheet.figure
 

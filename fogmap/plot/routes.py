@@ -14,7 +14,12 @@ from matplotlib.patheffects import withStroke
 
 from fogmap.errors import InputError, TooLittleData
 from fogmap.geo.grid import Grid
-from fogmap.maps.captions import capitalised, is_simulated, quantity, years_text
+from fogmap.maps.captions import (
+    capitalised,
+    quantity,
+    saying_if_simulated,
+    years_text,
+)
 from fogmap.maps.colours import DOUBTFUL
 from fogmap.maps.selection import by_limit
 from fogmap.model.skill import DO_NOT_RELY
@@ -22,7 +27,7 @@ from fogmap.plot.charts import UNRELIABLE
 from fogmap.plot.overlays import Overlays
 from fogmap.plot.results import fog_maps
 from fogmap.plot.style import COLOURS, WIDTH, Legend, legend_below, plain, styled
-from fogmap.regions.ranking import MAIN_QUANTITY, main_column, name_column
+from fogmap.regions.ranking import MAIN_QUANTITY, foggiest_first, main_column, name_column
 from fogmap.regions.shapes import window_around
 
 MOST_ROADS = 8
@@ -60,7 +65,7 @@ def route(
     if segments[column].isna().all():
         raise TooLittleData("The route lies off the map, so it has no profile.")
     stretches = _end_to_end(segments)
-    counted = segments.attrs[MAIN_QUANTITY].rpartition(", ")[0]
+    counted, _, _period = segments.attrs[MAIN_QUANTITY].rpartition(", ")
     same = [each for each in by_limit(maps).values() if counted.endswith(quantity(each))]
     if not same:
         raise InputError(f"The segments hold {counted}, and these maps do not.")
@@ -80,8 +85,7 @@ def route(
         legend_below(figure, key, 2)
 
     title = title or "\n".join(map(capitalised, [segments.attrs[MAIN_QUANTITY], years_text(maps)]))
-    simulated = " (simulated data)" if is_simulated(maps.attrs.get("source")) else ""
-    figure.suptitle(plain(title + simulated), wrap=True)
+    figure.suptitle(plain(saying_if_simulated(title, maps.attrs.get("source"))), wrap=True)
     return figure
 
 
@@ -95,8 +99,11 @@ def _with_the_route(lines: GeoSeries, overlays: Overlays | None) -> Overlays:
 
 def _end_to_end(segments: GeoDataFrame) -> GeoDataFrame:
     """With `start` and `end` in kilometres along all the lines, and the number of each `line`."""
+    segments = segments.sort_index()  # The user may have sorted them by rank.
     from_km, to_km = segments.from_km.to_numpy(), segments.to_km.to_numpy()
     is_new_line = np.diff(from_km, prepend=np.inf) <= 0
+    if from_km[1:][is_new_line[1:]].any():
+        raise InputError("The segments are out of their order along the road. Plot them unsorted.")
     if is_new_line.sum() > MOST_ROADS:
         raise InputError(
             f"A profile is of one route of up to {MOST_ROADS} lines, but these are "
@@ -122,10 +129,6 @@ def _window(segments: GeoDataFrame, grid: Grid) -> dict[str, slice]:
     }
 
 
-def _foggiest(stretches: GeoDataFrame) -> GeoDataFrame:
-    return stretches.dropna(subset="rank").sort_values("rank", kind="stable").head(RANKS_MARKED)
-
-
 def _mark_on_the_map(ax: Axes, stretches: GeoDataFrame, grid: Grid) -> None:
     in_degrees = shapely.get_coordinates(stretches.geometry.to_crs(4326).to_numpy())
     for vertex, km in ((0, stretches.start.iloc[0]), (-1, stretches.end.iloc[-1])):
@@ -135,7 +138,7 @@ def _mark_on_the_map(ax: Axes, stretches: GeoDataFrame, grid: Grid) -> None:
             f"km {km:.0f}", (x, y), (-7, -7), textcoords="offset points", ha="right", va="top",
             fontsize=9, path_effects=HALO, zorder=20,
         )  # fmt: skip
-    foggiest = _foggiest(stretches).iloc[0]
+    foggiest = foggiest_first(stretches).iloc[0]
     x, y = grid.from_degrees(foggiest.longitude, foggiest.latitude)
     ax.annotate(
         "foggiest", (x, y), (26, 18), textcoords="offset points", fontsize=9, path_effects=HALO,
@@ -156,7 +159,7 @@ def _draw_profile(ax: Axes, stretches: GeoDataFrame, column: str) -> Legend:
     if "applicable" in stretches and (stretches.applicable < 0.5).any():
         unlike = stretches[column].where(stretches.applicable < 0.5)
         (key[UNRELIABLE],) = ax.plot(km, steps(unlike), color=DOUBTFUL, lw=2.5)
-    for _, segment in _foggiest(stretches).iterrows():
+    for _, segment in foggiest_first(stretches).head(RANKS_MARKED).iterrows():
         middle = (segment.start + segment.end) / 2, segment[column]
         ax.annotate(str(segment["rank"]), middle, (0, 4), textcoords="offset points", ha="center")
     _name_the_lines(ax, stretches)

@@ -70,6 +70,7 @@ def _first_of_words(table: tables.Table, known: Mapping[str, Column]) -> Column 
     """Names may stand under any header, such as "Airfield"."""
     taken = {column.header for column in known.values()}
     for header, *cells in zip(table.header, *filter(None, table.sample), strict=False):
-        if header not in taken and any(map(str.isalpha, "".join(cells))):
+        are_distinct = len(set(cells)) == len(cells)
+        if header not in taken and are_distinct and any(map(str.isalpha, "".join(cells))):
             return Column(header, None)
     return None

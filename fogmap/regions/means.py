@@ -25,7 +25,7 @@ from fogmap.regions.shapes import window_around
 
 POLYGONS = ("Polygon", "MultiPolygon")
 LINES = ("LineString", "MultiLineString")
-SIDES = ("_lower", "_upper")
+BOUNDS = ("_lower", "_upper")
 
 Regions: TypeAlias = GeoDataFrame | GeoSeries | str | PathLike
 
@@ -78,8 +78,10 @@ def by_region(
 
     means = dict(zip(layers, (found.fog / coverage).round(4), strict=True))
     main, in_words = _main_column(part, means)
-    bounds = [] if is_marked(part) else [main + side for side in SIDES]
-    columns = {key: each for key, each in means.items() if key in bounds or not key.endswith(SIDES)}
+    bounds = [] if is_marked(part) else [main + side for side in BOUNDS]
+    columns = {
+        key: each for key, each in means.items() if key in bounds or not key.endswith(BOUNDS)
+    }
     columns["coverage"] = np.nan_to_num(np.fmin.reduce(coverage)).clip(max=1).round(4)
     if "applicable" in part:
         columns["applicable"] = np.fmin.reduce(found.applicable / coverage).round(4)
@@ -94,7 +96,7 @@ def _layers(maps: xr.Dataset, grid: Grid, *, with_bounds: bool) -> dict[str, dic
     """What goes into each column."""
     name = count_name(maps)
     # The errors of a few kilometres of road are all but the same, so their bounds can be averaged.
-    sides = ("", *SIDES) if with_bounds else ("",)
+    sides = ("", *BOUNDS) if with_bounds else ("",)
     return {
         f"{name}{ending}_{label}{side}": _layers_of(mean, name + side, grid)
         for ending, of_a_limit in by_limit(maps).items()

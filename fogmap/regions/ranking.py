@@ -29,10 +29,14 @@ def rank_and_position(lines: GeoSeries, fog: np.ndarray) -> dict[str, object]:
     }
 
 
+def foggiest_first(segments: GeoDataFrame) -> GeoDataFrame:
+    return segments.dropna(subset="rank").sort_values("rank", kind="stable")
+
+
 def foggiest_segments(segments: GeoDataFrame, most: int = 5) -> pd.DataFrame:
     """With the columns that say where they are."""
     shown = ["rank", name_column(segments), "from_km", "to_km", "longitude", "latitude"]
-    top = segments.dropna(subset="rank").sort_values("rank", kind="stable").head(most)
+    top = foggiest_first(segments).head(most)
     return pd.DataFrame(top[[*filter(None, shown), main_column(segments)]])
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 from fogmap.calendar.periods import SEASONS
 from fogmap.geo.grid import Grid, grid_dims
 from fogmap.geo.ground import distance, position, wrapped
-from fogmap.maps.captions import quantity, years_of
+from fogmap.maps.captions import counted, hours_in_words, limit_in_words, years_of
 from fogmap.maps.climatology import count_name
 from fogmap.maps.contrast import CLEAR_CHANCE, chance_of_more_fog
 from fogmap.maps.difference import is_marked
@@ -114,12 +114,12 @@ def _how_much(maps: xr.Dataset, places: pd.DataFrame, span: str) -> str:
     years = years_of(maps)
     over = f"Over {years[0]}–{years[-1]}, " if years else ""
     over = f"In {years[0]}, " if len(years) == 1 else over
-    counted, at, hours = quantity(maps).partition(" at ")
-    if " under " not in counted and "fog_visibility" in maps.attrs:
-        counted += f" (visibility under {maps.attrs['fog_visibility']:g} m)"
+    limit = limit_in_words(maps)
+    if not limit and "fog_visibility" in maps.attrs:
+        limit = f" (visibility under {maps.attrs['fog_visibility']:g} m)"
     typical = _amount(_at_share(places, 0.5)["count"])
     subject = "a typical place" if len(places) > 1 else "this place"
-    text = f"{over}{subject} has {typical} {counted} {span}{at}{hours}."
+    text = f"{over}{subject} has {typical} {counted(maps)}{limit} {span}{hours_in_words(maps)}."
     return text[0].upper() + text[1:]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fogmap.maps.captions import capitalised, is_simulated
+from fogmap.maps.captions import capitalised, saying_if_simulated
 from fogmap.maps.colours import DOUBTFUL
 from fogmap.plot.style import COLOURS, Legend, legend_below, name_rows, panels, plain, styled
 
@@ -37,8 +37,8 @@ def site_ranking(comparison: "SiteComparison") -> Figure:
         )
     name_rows(ax, (f"{site.rank}. {site.name}" for site in sites.itertuples()))
     ax.set_xlim(left=0)
-    simulated = " (simulated data)" if is_simulated(comparison.about.get("source")) else ""
-    figure.suptitle(plain(capitalised(comparison.measure) + simulated), wrap=True)
+    title = saying_if_simulated(capitalised(comparison.measure), comparison.about.get("source"))
+    figure.suptitle(plain(title), wrap=True)
     if key:
         legend_below(figure, key)
     return figure

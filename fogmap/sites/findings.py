@@ -6,7 +6,7 @@ import pandas as pd
 import xarray as xr
 
 from fogmap.geo.points import some_names
-from fogmap.maps.captions import qualifiers
+from fogmap.maps.captions import hours_in_words, limit_in_words
 from fogmap.maps.contrast import CLEAR_CHANCE
 from fogmap.maps.layers import MONTHS
 from fogmap.model.skill import DO_NOT_RELY, NOT_KNOWN
@@ -19,8 +19,7 @@ def measure_of(ranked: xr.Dataset) -> str:
     """As "hours of fog under 550 m a year"."""
     months = months_counted(ranked)
     span = "a year" if len(months) == 12 else f"in {', '.join(MONTHS[k - 1] for k in months)}"
-    limit, at, hours = qualifiers(ranked).partition(" at ")
-    return f"hours of fog{limit} {span}{at}{hours}"
+    return f"hours of fog{limit_in_words(ranked)} {span}{hours_in_words(ranked)}"
 
 
 def findings(

@@ -23,9 +23,9 @@ from fogmap.write.guard import Output, check_outputs
 
 CONVENTIONS = "CF-1.8"
 GRID_MAPPING = "spatial_ref"
-# What CF wants said of each coordinate that does not say it itself.
+# What CF wants said of each coordinate.
 DESCRIBED: dict[str, dict[str, str]] = {
-    "year": {"long_name": "year; a winter belongs to that of its January"},
+    "year": {"long_name": "year; that of the season DJF is its January's"},
     "season": {"long_name": "season, by the initials of its months"},
     "month": {"long_name": "month of the year"},
     "time": {"standard_name": "time", "long_name": "time in UTC"},

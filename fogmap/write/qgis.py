@@ -8,7 +8,13 @@ import xarray as xr
 
 from fogmap.errors import InputError, warn
 from fogmap.geo.grid import Grid
-from fogmap.maps.captions import counted, heading, interval_name, is_simulated, qualifiers
+from fogmap.maps.captions import (
+    counted,
+    heading,
+    interval_name,
+    qualifiers,
+    saying_if_simulated,
+)
 from fogmap.maps.colours import doubtful_colour
 from fogmap.maps.kinds import bound_names, has_values, is_anomaly, is_signed, is_trend, value_name
 from fogmap.maps.selection import as_selected
@@ -86,8 +92,7 @@ def abstract_of(maps: xr.Dataset, view: View) -> str:
 def group_title(maps: xr.Dataset) -> str:
     if "year" in maps.dims and is_anomaly(maps):
         maps = maps.isel(year=slice(0))  # Each layer names its own.
-    simulated = " (simulated data)" if is_simulated(maps.attrs.get("source")) else ""
-    return heading(maps) + simulated
+    return saying_if_simulated(heading(maps), maps.attrs.get("source"))
 
 
 def layer_title(maps: xr.Dataset, view: View) -> str:

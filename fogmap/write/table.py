@@ -19,14 +19,11 @@ SUFFIXES = (".csv", ".xlsx", ".json", ".gpkg")
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 
-def write_table(
-    frame: pd.DataFrame, path: str | PathLike, *, overwrite_style: bool = False
-) -> None:
+def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
     """Write .csv, .xlsx, .json or .gpkg, replacing any such file.
 
     Only a GeoPackage keeps geometry. It and a workbook also keep the provenance in `frame.attrs`.
-    A GeoPackage of regions gets a style for QGIS beside it. One that you have changed is replaced
-    only with `overwrite_style`.
+    A GeoPackage of regions gets a style for QGIS beside it. Any other style there is kept.
     """
     check_table_path(path)
     suffix = Path(path).suffix.lower()
@@ -48,7 +45,7 @@ def write_table(
     if suffix == ".gpkg" and frame.attrs.get(MAIN_COLUMN) in frame.columns:
         path = Path(path).expanduser()
         if style := vector_style(frame):
-            write_style(str(path.with_suffix(".qml")), style, path.name, overwrite_style)
+            write_style(str(path.with_suffix(".qml")), style, path.name, overwrite=False)
 
 
 def check_table_path(path: str | PathLike) -> None:

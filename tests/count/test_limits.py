@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 import fogmap
 from fogmap import FogmapError
 from fogmap.correct.ladder import rungs_around
+from fogmap.maps.selection import as_selected
 from fogmap.train.limits import _shares
 from tests.helpers import make_obs
 
@@ -122,13 +123,26 @@ def test_the_ladder_recovers_known_shares():
     assert intercepts[3000] == pytest.approx(np.log(2), abs=0.05)
 
 
-def test_sensors_that_stop_short_do_not_count_as_mist(cube, obs, dem, quick):
+@pytest.mark.parametrize("cap", [2000, 3500])
+def test_sensors_that_stop_short_count_fog_and_nothing_beyond_their_range(cap, obs):
+    capped = obs.assign(visibility=obs.visibility.clip(max=cap))
+    with pytest.warns(UserWarning, match="No reading reaches 4000 m"):
+        seen = capped.fog.fog_days(visibility=[1000, 4000]).fog_days
+    np.testing.assert_array_equal(seen[0], obs.fog.fog_days().fog_days)
+    assert seen[1].isnull().all()
+
+
+def test_a_model_of_such_sensors_refuses_limits_beyond_them(cube, obs, dem, quick):
     capped = obs.assign(visibility=obs.visibility.clip(max=2000))
-    with fogmap.skip_checks("visibility_units", "frozen_visibility", "stuck_sensors"):
-        model = cube.fog.fit(capped, dem=dem, classifier=quick, seasons="SON")
+    model = cube.fog.fit(capped, dem=dem, classifier=quick, seasons="SON")
     cube.fog.fog_days(model, dem, visibility=2000)
-    with pytest.raises(FogmapError, match="0 hours under 3000 m"):
-        cube.fog.fog_days(model, dem, visibility=3000)
+    with pytest.raises(FogmapError, match="0 hours under 2200 m"):
+        cube.fog.fog_days(model, dem, visibility=2200)
+
+
+def test_a_selection_of_limits_says_which_it_holds(days):
+    assert "under 550 or 1000 m" in as_selected(days.sel(visibility=[550, 1000])).fog_definition
+    assert "not recorded" in days.sel(visibility=550, drop=True).fog.plot().get_suptitle()
 
 
 def test_a_limit_that_was_seldom_seen_is_refused(cube, model, dem):

@@ -39,7 +39,7 @@ def test_files_as_people_save_them(name, save, tmp_path):
     [
         ("station,name,lon,lat\n007,A,5,52\n", ["007"]),
         ("id,lon,lat\nX,5,52\nX,6,52\n", ["X", "X (2)"]),
-        ("No,Airfield,lon,lat\n1,Teuge,5,52\n", ["Teuge"]),
+        ("No,Type,Airfield,lon,lat\n1,civil,Teuge,5,52\n2,civil,Budel,6,51\n", ["Teuge", "Budel"]),
         ("lon,lat\n5,52\n\n6,52\n", ["1", "2"]),
     ],
 )

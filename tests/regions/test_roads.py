@@ -64,7 +64,7 @@ def test_with_no_whole_year_the_foggiest_season_ranks(maps, road):
 
 
 def test_the_figure_has_the_route_on_the_map_above_its_profile(maps, road):
-    figure = plot.route(maps, maps.fog.by_region(road, segment_km=1))
+    figure = plot.route(maps, maps.fog.by_region(road, segment_km=1).sort_values("rank"))
     profile = next(ax for ax in figure.axes if ax.get_xlabel() == "km along the route")
     np.testing.assert_allclose(profile.lines[0].get_ydata()[::2], [64, 68, 72, 76], atol=0.01)
     assert {"1", "2", "3", r"=A2 \$x\$"} <= {text.get_text() for text in profile.texts}

@@ -113,6 +113,8 @@ def test_a_map_names_its_steps_files_stations_and_credits(simulation, quick, tmp
 def test_the_methods_say_only_what_was_done(cube, model, obs, dem, maps):
     assert "mist counted" in model.methods and "SMOTE" not in model.methods
     assert "land cover" not in model.methods and "were blended" not in maps.attrs["methods"]
+    by_threshold = cube.fog.fog_days(model, dem, correction="threshold").attrs["methods"]
+    assert "reaches a threshold" in by_threshold and "80% intervals" not in by_threshold
     again = cube.fog.calibrate(model, obs, dem, seasons="SON")
     assert (
         again.methods.startswith("The model was calibrated on") and "in SON only" in again.methods

@@ -42,6 +42,9 @@ LEAST_DISTINCT_READINGS = 6
 LEAST_READINGS_A_DAY = 3
 MIXED_DAYS = 10
 ROUND_METRES = 50
+SHORTEST_RANGE = 1500
+SHARE_AT_THE_CAP = 0.98
+LEAST_DRY_READINGS = 100
 
 # Observers do report 80 km in clear air, so such a spell must be too clear in wet air as well.
 VERY_CLEAR = 80_000
@@ -78,12 +81,28 @@ def misscaled(
 ) -> np.ndarray:
     """Which of the station's visibilities are too low or too high by a factor."""
     bad = np.zeros(len(record.day), bool)
-    for rule in TOO_LOW:
+    cap = _short_range(record, humidity)
+    for rule in (rule for rule in TOO_LOW if rule.ceiling < cap):
         for spell in _too_low(record, own, neighbours, rule):
             bad[spell] = True
     for spell in _too_high(record, own, neighbours):
         bad[spell] = True
     return bad | _in_feet(record) | _kilometres_among_metres(record, humidity)
+
+
+def _short_range(record: Record, humidity: np.ndarray) -> float:
+    """The metres at which the sensor stops, as many by roads do. Infinite if it sees further.
+
+    Such a sensor shows its limit all through dry air. One that stops at 20 km, read in tens of
+    metres, does not: haze and showers often bring it under that.
+    """
+    visibility = record.series["visibility"]
+    in_dry_air = visibility[(humidity < DRY) & np.isfinite(visibility)]
+    if len(in_dry_air) < LEAST_DRY_READINGS:
+        return np.inf
+    cap = float(np.median(in_dry_air))
+    is_capped = cap >= SHORTEST_RANGE and (in_dry_air == cap).mean() >= SHARE_AT_THE_CAP
+    return cap if is_capped else np.inf
 
 
 def _in_feet(record: Record) -> np.ndarray:

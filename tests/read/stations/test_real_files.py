@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from fogmap.errors import FogmapWarning
+from fogmap.errors import FogmapError, FogmapWarning
 from fogmap.read.stations import read_reports, read_stations
 from fogmap.read.stations.locations import read_locations
 
@@ -86,3 +86,12 @@ def test_a_dutch_station(data):
     assert (obs.name.item(), obs.elevation.item(), obs.day_offset) == ("Schiphol", -3.3, 0)
     assert obs.set_aside == ""
     assert obs.visibility.where(obs.present_weather == 1).quantile(0.95) < 1000
+
+
+def test_a_short_range_is_told_from_tens_of_metres(data):
+    obs = read_stations(next((data / "netherlands/stations").glob("*240*")))
+    by_a_road = obs.assign(visibility=obs.visibility.clip(max=2000))
+    np.testing.assert_array_equal(by_a_road.fog.fog_days().fog_days, obs.fog.fog_days().fog_days)
+    in_tens = obs.assign(visibility=obs.visibility.clip(max=20_000) / 10)
+    with pytest.raises(FogmapError, match="not in metres"):
+        in_tens.fog.fog_days()
