@@ -154,7 +154,9 @@ def _draw_profile(ax: Axes, stretches: GeoDataFrame, column: str) -> Legend:
     key: Legend = {}
     if f"{column}_lower" in stretches:
         bounds = steps(stretches[f"{column}_lower"]), steps(stretches[f"{column}_upper"])
-        key["80% interval"] = ax.fill_between(km, *bounds, color=COLOURS[0], alpha=0.15, lw=0)
+        ax.fill_between(km, *bounds, color=COLOURS[0], alpha=0.15, lw=0)
+        # Older matplotlib cannot put a subfigure's own band in the whole figure's legend.
+        key["80% interval"] = Patch(color=COLOURS[0], alpha=0.15, lw=0)
     ax.plot(km, steps(stretches[column]), color=COLOURS[0])
     if "applicable" in stretches and (stretches.applicable < 0.5).any():
         unlike = stretches[column].where(stretches.applicable < 0.5)
