@@ -9,7 +9,7 @@ import xarray as xr
 from fogmap.calendar.periods import MONTHS_IN, SEASONS, By
 from fogmap.count.observed import observed_fog_days
 from fogmap.errors import InputError
-from fogmap.maps.climatology import COUNTS, count_name, days_in_periods
+from fogmap.maps.climatology import COUNTS, days_in_periods, most_a_day
 from fogmap.options import check_choice, listed
 
 # A tuple of two is the first and the last year.
@@ -78,10 +78,7 @@ def _in_words(years: list[int]) -> str:
 
 def most_possible(counts: xr.Dataset) -> xr.DataArray:
     """The count of each period if there were always fog: its days, or its counted hours."""
-    days = days_in_periods(counts.assign_attrs(by=period_of(counts)))
-    if count_name(counts) == "fog_days" or "hour" in counts.coords:
-        return days
-    return days * np.size(counts.attrs.get("local_hours", range(24)))
+    return days_in_periods(counts.assign_attrs(by=period_of(counts))) * most_a_day(counts)
 
 
 def with_every_year(counts: xr.DataArray) -> xr.DataArray:

@@ -9,7 +9,16 @@ import typer
 import xarray as xr
 
 import fogmap
-from fogmap.cli.options import Overwrite, PlaceFiles, StationFiles, numbers, option, require
+from fogmap.cli.options import (
+    CountFiles,
+    Legend,
+    Overwrite,
+    PlaceFiles,
+    StationFiles,
+    numbers,
+    option,
+    require,
+)
 from fogmap.cli.output import Results
 from fogmap.errors import InputError
 from fogmap.provenance import credited, sentences_of
@@ -26,9 +35,7 @@ NoRescale = Annotated[
 
 @dataclass
 class StationRecords(StationFiles):
-    counts: Annotated[
-        list[str] | None, option("Counted fog days: a path, folder or quoted glob. Repeatable.")
-    ] = None
+    counts: CountFiles = None
 
     def __post_init__(self) -> None:
         require(
@@ -50,15 +57,9 @@ class StationRecords(StationFiles):
         return [*super().paths(), *(self.counts or ())]
 
     def read(self) -> xr.Dataset:
-        from fogmap.read.counts.dataset import within
-
         if bool(self.counts) == bool(self.stations):
             raise InputError("This command needs either --counts or --stations.")
-        if not self.counts:
-            return self.obs()
-        counts = fogmap.read_counts(self.counts, self.locations, encoding=self.encoding)
-        counts = credited(counts, self.credit or ())
-        return within(counts, self.span) if self.span else counts
+        return self.read_counts(self.counts) if self.counts else self.obs()
 
 
 @dataclass
@@ -89,9 +90,7 @@ class Outputs:
     land_cover: Annotated[
         list[str] | None, option("Land cover, for the figure's water: a raster or tiles.")
     ] = None
-    legend: Annotated[
-        str | None, option("worldcover, igbp, corine, or codes such as 1=water,7=built_up.")
-    ] = None
+    legend: Legend = None
     overwrite: Overwrite = False
 
     def __post_init__(self) -> None:
@@ -228,13 +227,7 @@ def _check_can_be_drawn(source: xr.Dataset) -> None:
 
 
 def _write_points(table: pd.DataFrame, path: str | Path) -> None:
-    """With their geometry, so that a GeoPackage shows the stations on a map."""
-    import geopandas
+    from fogmap.write.table import with_points, write_table
 
-    from fogmap.write.table import write_table
-
-    points = geopandas.points_from_xy(table.longitude, table.latitude, crs=4326)
-    located = geopandas.GeoDataFrame(table, geometry=points)
-    located.attrs = table.attrs
-    write_table(located, path)
+    write_table(with_points(table), path)
     typer.echo(f"Wrote {path}")

@@ -30,6 +30,12 @@ Report = Annotated[
     Path | None, typer.Option(help="Also write an HTML report here.", callback=_html)
 ]
 Overwrite = Annotated[bool, option("Replace existing output, but never an input.", "--overwrite")]
+CountFiles = Annotated[
+    list[str] | None, option("Counted fog days: a path, folder or quoted glob. Repeatable.")
+]
+Legend = Annotated[
+    str | None, option("worldcover, igbp, corine, or codes such as 1=water,7=built_up.")
+]
 Clock = Annotated[str | None, option("The zone of --hours. Default: that of the places.")]
 Limits = Annotated[
     str | None,
@@ -145,6 +151,14 @@ class StationFiles:
         obs = fogmap.read_stations(self.stations, self.locations, self.timezone, **options)
         return credited(obs, self.credit or ())
 
+    def read_counts(self, paths: list[str]) -> xr.Dataset:
+        """With the locations, encoding, credits and period that these options give."""
+        from fogmap.read.counts.dataset import within
+
+        counts = fogmap.read_counts(paths, self.locations, encoding=self.encoding)
+        counts = credited(counts, self.credit or ())
+        return within(counts, self.span) if self.span else counts
+
 
 @dataclass
 class PlaceFiles(StationFiles):
@@ -153,15 +167,11 @@ class PlaceFiles(StationFiles):
         float | None, option("The map's cell size, in the terrain's own units.")
     ] = None
     land_cover: Annotated[list[str] | None, option("Land cover: a raster, or its tiles.")] = None
-    legend: Annotated[
-        str | None, option("worldcover, igbp, corine, or codes such as 1=water,7=built_up.")
-    ] = None
+    legend: Legend = None
     extra: Annotated[
         list[str] | None, option("NAME=RASTER, for a trait of your own. Repeatable.")
     ] = None
-    counts: Annotated[
-        list[str] | None, option("Counted fog days: a path, folder or quoted glob. Repeatable.")
-    ] = None
+    counts: CountFiles = None
 
     def __post_init__(self) -> None:
         require("--stations", self.stations, columns=self.columns, units=self.units)
@@ -193,13 +203,7 @@ class PlaceFiles(StationFiles):
         return fogmap.open_surface(self.dem, self.land_cover, **options)
 
     def counted(self) -> xr.Dataset | None:
-        if not self.counts:
-            return None
-        from fogmap.read.counts.dataset import within
-
-        counts = fogmap.read_counts(self.counts, self.locations, encoding=self.encoding)
-        counts = credited(counts, self.credit or ())
-        return within(counts, self.span) if self.span else counts
+        return self.read_counts(self.counts) if self.counts else None
 
 
 @dataclass

@@ -85,7 +85,7 @@ class FogCounter:
         most = len(days) * (self.clock_hours.hours_in_a_window if self.clock_hours else 1)
         if blend:
             own = self._blended(counts[0], fog_days, blend, tile.places, len(days))
-            counts = np.minimum(_following(counts, own), most)
+            counts = np.minimum(_moved_with_own_limit(counts, own), most)
 
         counts = counts[list(self.given_limits)].astype(np.float32)
         layers = self._named(COUNT, counts)
@@ -154,7 +154,7 @@ class _Sums:
         return whole_period_total(np.asarray(self.fog), coverage, min_coverage)
 
 
-def _following(counts: np.ndarray, own: np.ndarray) -> np.ndarray:
+def _moved_with_own_limit(counts: np.ndarray, own: np.ndarray) -> np.ndarray:
     """The counts of all limits, once the first of them, the model's own, has become `own`.
 
     A lower limit keeps its share of that, and a higher one its excess over it. So none crosses.

@@ -20,6 +20,7 @@ from fogmap.correct.intervals import interval_key
 from fogmap.count.counter import APPLICABLE, COUNT, LOWER, UNCERTAINTY, UPPER
 from fogmap.count.ground import with_ground
 from fogmap.count.labels import count_variables, with_what_means_need
+from fogmap.count.limits import Limits
 from fogmap.count.observed import observed_fog_days
 from fogmap.engine.graph import MOST_VALUES_IN_A_CHUNK
 from fogmap.engine.job import Layers
@@ -117,7 +118,9 @@ def interpolate(
     source = counts.attrs.get("source", "counted fog days")
     methods = interpolation_methods(interpolation.model)
     layers = Layers(counter.layers, stacked)
-    maps = frame.dataset(count_variables("fog_days", visibility, periods, layers), periods.axes)
+    maps = frame.dataset(
+        count_variables("fog_days", Limits((visibility,)), periods, layers), periods.axes
+    )
     maps = with_ground(maps, surface)
     maps.attrs |= {
         "title": f"Fog days under {visibility:g} m by {by}",

@@ -14,6 +14,7 @@ from fogmap.calendar.periods import Periods
 from fogmap.correct.intervals import Intervals
 from fogmap.count.counter import APPLICABLE, COUNT, LOWER, UNCERTAINTY, UPPER
 from fogmap.count.ground import with_ground
+from fogmap.count.limits import Limits
 from fogmap.count.meaning import meaning
 from fogmap.count.plan import MapPlan
 from fogmap.engine.job import Layers
@@ -42,7 +43,7 @@ def labelled(plan: MapPlan, layers: Layers[da.Array] | None = None) -> xr.Datase
     model, periods, frame = plan.run.model, plan.schedule.periods, plan.layout.frame
     counter = plan.counter
     name = "fog_hours" if counter.clock_hours else "fog_days"
-    variables = count_variables(name, plan.limits.in_words, periods, layers)
+    variables = count_variables(name, plan.limits, periods, layers)
     maps = _by_limit_and_hour(frame.dataset(variables, periods.axes), name, plan, layers)
 
     if counter.gives_members:
@@ -50,13 +51,12 @@ def labelled(plan: MapPlan, layers: Layers[da.Array] | None = None) -> xr.Datase
         axes = {"member": np.array(model.members), **periods.axes}
         maps[f"{name}_members"] = frame.dataset({name: (each, maps[name].attrs)}, axes)[name]
 
-    title = f"{_counted(name, plan.limits.in_words).capitalize()} by {periods.by}"
+    title = f"{_counted(name, plan.limits).capitalize()} by {periods.by}"
     maps = with_ground(maps, plan.run.surface)
     maps = maps.assign_attrs(title=title).assign_attrs(_provenance(plan))
     countable = plan.schedule.countable
     blended = plan.stations.periods_blended if plan.stations else np.zeros_like(countable)
-    intervals = model.intervals if counter.intervals else {}
-    return with_what_means_need(maps, periods, countable, blended, intervals)
+    return with_what_means_need(maps, periods, countable, blended, plan.intervals)
 
 
 def _by_limit_and_hour(
@@ -73,18 +73,20 @@ def _by_limit_and_hour(
             maps[variable] = ((*axes, *first.dims), values, first.attrs)
     maps = maps.assign_coords(limits.coords | (hours.coords if hours else {}))
     if counter.intervals and counter.interval_scales != (1.0,):
-        scales = np.reshape(counter.interval_scales, [len(limits.metres)] * limits.is_a_list)
+        scales = np.array(
+            counter.interval_scales if limits.is_a_list else counter.interval_scales[0]
+        )
         maps.coords["interval_scale"] = (tuple(limits.axes), scales, INTERVAL_SCALE_ATTRS)
     return maps
 
 
 def count_variables(
-    name: str, visibility: float | str, periods: Periods, layers: Layers[da.Array]
+    name: str, limits: Limits, periods: Periods, layers: Layers[da.Array]
 ) -> dict[str, Described]:
     """The count, and whichever of its companions are among the layers."""
     # The unit is not "days" or "hours": xarray and others would read those back as time spans.
     counted = name.replace("_", " ")
-    of_count = {"units": "1", "long_name": f"{_counted(name, visibility)} in the {periods.by}"}
+    of_count = {"units": "1", "long_name": f"{_counted(name, limits)} in the {periods.by}"}
     described: dict[str, tuple[str, Mapping[str, object]]] = {COUNT: (name, of_count)}
     for side in (LOWER, UPPER):
         attrs = {"units": "1", "long_name": f"{side} end of the 80% interval of {counted}"}
@@ -98,9 +100,8 @@ def count_variables(
     }
 
 
-def _counted(name: str, visibility: float | str) -> str:
-    limits = visibility if isinstance(visibility, str) else f"{visibility:g} m"
-    return f"{name.replace('_', ' ')} under {limits}"
+def _counted(name: str, limits: Limits) -> str:
+    return f"{name.replace('_', ' ')} under {limits.in_words}"
 
 
 def _provenance(plan: MapPlan) -> dict[str, object]:
@@ -123,8 +124,8 @@ def _provenance(plan: MapPlan) -> dict[str, object]:
 
 def _as_applied(plan: MapPlan) -> ModelRun:
     """With the correction and the intervals that this map has, for its methods to tell of."""
-    intervals = plan.run.model.intervals if plan.counter.intervals else {}
-    model = replace(plan.run.model, predictors=(plan.counter.daily.predictor,), intervals=intervals)
+    predictor = plan.counter.daily.predictor
+    model = replace(plan.run.model, predictors=(predictor,), intervals=plan.intervals)
     return replace(plan.run, model=model)
 
 

@@ -1,5 +1,6 @@
 """Plan a map: everything about it but its values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import dask.array as da
@@ -11,7 +12,7 @@ from fogmap.calendar.clock import Zone, civil_zone
 from fogmap.calendar.days import day_offset_of
 from fogmap.calendar.periods import MIN_COVERAGE, By
 from fogmap.correct.correction import CorrectionMethod
-from fogmap.correct.intervals import interval_key
+from fogmap.correct.intervals import Intervals, interval_key
 from fogmap.count.counter import FogCounter
 from fogmap.count.daily import DailyFog
 from fogmap.count.hours import ClockHours, Hours
@@ -40,6 +41,11 @@ class MapPlan:
     correction: CorrectionMethod
     stations: StationCounts | None
     counts: xr.Dataset | None  # As they were given.
+
+    @property
+    def intervals(self) -> Mapping[str, Intervals]:
+        """All the model's, for means and sums too, if they hold for this map."""
+        return self.run.model.intervals if self.counter.intervals else {}
 
     def layers(self) -> Layers[da.Array]:
         """The counter's layers, as (period, *places). Lazy."""

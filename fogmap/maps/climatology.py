@@ -83,6 +83,13 @@ def days_in_periods(maps: xr.Dataset) -> xr.DataArray:
     return _by_period(periods.lengths, periods, maps)
 
 
+def most_a_day(maps: xr.Dataset) -> int:
+    """What one day can add to a count: itself, or those of its hours that are counted together."""
+    if count_name(maps) == "fog_days" or "hour" in maps.coords:
+        return 1
+    return np.size(maps.attrs.get("local_hours", range(24)))
+
+
 def blending_note(maps: xr.Dataset) -> str | None:
     """A sentence for maps whose years are partly blended and partly not."""
     if "year" not in maps.dims:
@@ -128,9 +135,7 @@ def _by_period(values: np.ndarray, periods: Periods, maps: xr.Dataset) -> xr.Dat
 
 def _most(maps: xr.Dataset, over: list[str]) -> xr.DataArray:
     """The highest that a mean over years, or a sum of such means, can be."""
-    name, lengths = count_name(maps), days_in_periods(maps)
-    if name == "fog_hours" and "hour" not in maps.coords:
-        lengths = lengths * np.size(maps.attrs.get("local_hours", range(24)))
+    name, lengths = count_name(maps), days_in_periods(maps) * most_a_day(maps)
     if "year" in over:
         lengths = lengths.where(maps[name].notnull()).mean("year")
     return lengths.sum(set(over) - {"year"})

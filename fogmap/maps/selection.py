@@ -19,7 +19,7 @@ def as_selected(maps: xr.Dataset) -> xr.Dataset:
         assert definition
         attrs |= definition.attrs if len(limits.metres) == 1 else {}
         attrs["fog_definition"] = definition.in_words_for(limits.in_words)
-    if _is_single(maps, "hour"):
+    if "hour" in maps.coords and not maps["hour"].dims:
         attrs["local_hours"] = [int(maps["hour"])]
     if are_hours_combined(maps):  # The bounds of single hours do not hold for their sum.
         maps = maps.drop_vars(["fog_hours_lower", "fog_hours_upper"], errors="ignore")
@@ -48,7 +48,3 @@ def by_limit(maps: xr.Dataset) -> dict[str, xr.Dataset]:
     return {
         f"_{limit:g}m": as_selected(maps.sel(visibility=limit)) for limit in maps.visibility.values
     }
-
-
-def _is_single(maps: xr.Dataset, name: str) -> bool:
-    return name in maps.coords and not maps[name].dims

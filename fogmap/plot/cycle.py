@@ -34,7 +34,9 @@ def month_by_hour(
     """
     if "hour" not in maps.dims or "fog_hours" not in maps:
         raise InputError("This needs the result of fog_hours(hours='each').")
-    maps = as_selected(maps.squeeze([dim for dim in ("visibility",) if maps.sizes.get(dim) == 1]))
+    if maps.sizes.get("visibility") == 1:
+        maps = maps.squeeze("visibility")
+    maps = as_selected(maps)
     percent = percent_of_hours(maps).compute()
     if "station" not in percent.dims:
         percent = percent.expand_dims("station")
@@ -77,4 +79,4 @@ def _name_of(place: xr.DataArray) -> str:
 def _title(maps: xr.Dataset, by: str | None) -> str:
     limit = maps.attrs.get("fog_visibility", np.nan)
     under = f" under {limit:g} m" if np.isfinite(limit) else ""
-    return f"Fog{under} by {f'{by} and ' if by else ''}hour"
+    return f"Fog{under} by {by} and hour" if by else f"Fog{under} by hour"

@@ -57,8 +57,8 @@ def write_report(
         raise OutputError(f"{path} must end in .html.")
     with replacing(path) as new:
         skill = skill or _skill_behind(maps, model)
-        limits = [] if maps is None else [*map(thinned, _each_limit(maps))]
-        maps = limits[0] if limits else None
+        maps_by_limit = [] if maps is None else [*map(thinned, _each_limit(maps))]
+        maps = maps_by_limit[0] if maps_by_limit else None
         obs = None if obs is None else as_weather(obs)
         weather = None if weather is None else as_weather(weather)
         attrs = {} if maps is None else maps.attrs
@@ -80,20 +80,22 @@ def write_report(
                 zone = timezone or attrs.get("timezone")
                 tables = climate.summary(obs, definition=definition, timezone=zone, groups=groups)
             landmarks = tables.get("stations", model.stations if model else None)
-            found = _findings(limits, skill, tables, landmarks)
+            found = _findings(maps_by_limit, skill, tables, landmarks)
             at_stations = [*sections.stations(tables, names)]
             if obs is not None and all(each is None for each in (maps, model, skill, comparison)):
                 at_stations = [*sections.observed_maps(obs, tables), *at_stations]
             drawn = obs if tables else None
             body: dict[str, list[Block]] = {
                 "Findings": [Text(finding, "finding") for finding in found],
-                "Maps": [b for each in limits for b in sections.maps(each, drawn, given)],
+                "Maps": [
+                    block for each in maps_by_limit for block in sections.maps(each, drawn, given)
+                ],
                 "How far to trust it": [*sections.trust(maps, skill)] if maps else [],
                 "What makes a place foggy": [*sections.places(model)],
                 "Fog at the stations": at_stations,
                 "Data used": [*sections.data_used(maps, model, obs, weather, tables)],
                 "Data left out": [],  # It is known only once the rest are made.
-                "How it was made": [*how_it_was_made(_how_it_was_made(maps, model, obs))],
+                "How it was made": [*how_it_was_made(_record_of_making(maps, model, obs))],
                 "Skill": [*sections.skill(skill, groups, names)],
                 "Classifiers compared": [*sections.comparison(comparison)],
                 "What the model goes by": [*explanations(model, obs, weather, dem)],
@@ -106,20 +108,20 @@ def write_report(
 
 
 def _findings(
-    by_its_limit: list[xr.Dataset],
+    maps_by_limit: list[xr.Dataset],
     skill: Skill | None,
     tables: Mapping[str, pd.DataFrame],
     landmarks: pd.DataFrame | None,
 ) -> Iterator[str]:
     """Those of the first limit of visibility, and how much fog there is under each other one."""
-    if by_its_limit:
-        first, *others = (findings.of_maps(maps, landmarks) for maps in by_its_limit)
+    if maps_by_limit:
+        first, *others = (findings.of_maps(maps, landmarks) for maps in maps_by_limit)
         yield from first
         if others:
-            yield " ".join(map(next, others))
+            yield " ".join(next(sentences) for sentences in others)
     if tables and tables["stations"].hours.any():
-        yield from findings.of_stations(tables, alone=not by_its_limit)
-    if skill and not by_its_limit:
+        yield from findings.of_stations(tables, alone=not maps_by_limit)
+    if skill and not maps_by_limit:
         yield from findings.of_skill(skill)
 
 
@@ -137,7 +139,7 @@ def _each_limit(maps: xr.Dataset) -> list[xr.Dataset]:
     return [limits[k] for k in np.lexsort([metres, metres != FogDefinition.visibility])]
 
 
-def _how_it_was_made(
+def _record_of_making(
     maps: xr.Dataset | None, model: Model | None, obs: xr.Dataset | None
 ) -> Mapping:
     if maps is not None and "history" in maps.attrs:

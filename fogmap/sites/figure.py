@@ -3,12 +3,21 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 
 from fogmap.maps.captions import capitalised, saying_if_simulated
 from fogmap.maps.colours import DOUBTFUL
-from fogmap.plot.style import COLOURS, Legend, legend_below, name_rows, panels, plain, styled
+from fogmap.plot.style import (
+    COLOURS,
+    UNRELIABLE,
+    Legend,
+    legend_below,
+    name_rows,
+    panels,
+    plain,
+    styled,
+)
+from fogmap.sites.tables import both_ends
 
 if TYPE_CHECKING:
     from fogmap.sites.comparison import SiteComparison
@@ -21,9 +30,7 @@ MOST_ROWS = 40
 def site_ranking(comparison: "SiteComparison") -> Figure:
     """Each site's hours of fog with their interval. Of many sites, it shows both ends."""
     column = comparison.ranked_by
-    sites = comparison.ranking.dropna(subset=column)
-    if len(sites) > MOST_ROWS:
-        sites = pd.concat([sites.head(MOST_ROWS // 2), sites.tail(MOST_ROWS // 2)])
+    sites = both_ends(comparison.ranking.dropna(subset=column), MOST_ROWS)
     figure, (ax,) = panels(1, 1, 0.28 * len(sites), 1.4)
     rows = np.arange(len(sites))
     key: Legend = {}
@@ -32,7 +39,7 @@ def site_ranking(comparison: "SiteComparison") -> Figure:
         key["80% interval"] = ax.hlines(rows, *bounds, color=COLOURS[0], alpha=0.35, lw=5)
     ax.plot(sites[column], rows, "o", color=COLOURS[0], clip_on=False)
     if "applicable" in sites and (unlike := (sites.applicable < 0.5).to_numpy()).any():
-        (key["Unlike the stations: unreliable"],) = ax.plot(
+        (key[UNRELIABLE],) = ax.plot(
             sites[column][unlike], rows[unlike], "o", mfc="none", mec=DOUBTFUL, ms=11
         )
     name_rows(ax, (f"{site.rank}. {site.name}" for site in sites.itertuples()))

@@ -57,7 +57,5 @@ def _as_one_table(comparison: "SiteComparison") -> geopandas.GeoDataFrame:
     ranking = comparison.ranking.assign(
         findings=" ".join(comparison.findings), **sentences_of(comparison.about)
     )
-    points = geopandas.points_from_xy(ranking.longitude, ranking.latitude)
-    located = geopandas.GeoDataFrame(ranking, geometry=points, crs=4326)
-    located.attrs = dict(comparison.about)
-    return located
+    ranking.attrs = dict(comparison.about)
+    return table.with_points(ranking)

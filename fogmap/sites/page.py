@@ -14,6 +14,7 @@ from fogmap.plot.cycle import month_by_hour
 from fogmap.report.blocks import Block, DataTable, Heading, Picture, Text
 from fogmap.report.methods import how_it_was_made
 from fogmap.sites.figure import site_ranking
+from fogmap.sites.tables import both_ends
 
 if TYPE_CHECKING:
     from fogmap.sites.comparison import SiteComparison
@@ -45,12 +46,16 @@ def _ranking(comparison: "SiteComparison") -> Iterator[Block]:
     shown = ranking[["rank", "name"]].rename(columns={"name": "site"})
     counts = [c for c in ranking if c.startswith("fog_") and not c.endswith(("_lower", "_upper"))]
     for column in counts:
-        kind, _, limit = column.removeprefix("fog_").partition("_")
-        shown[f"{kind} under {limit[:-1]}\N{NO-BREAK SPACE}m" if limit else f"fog {kind}"] = (
-            ranking[column]
-        )
+        shown[_heading_of(column)] = ranking[column]
     caption = f"Rank 1 has the most {comparison.measure}. Fog days count fog at any hour."
     yield DataTable.of(shown, caption, dict.fromkeys(shown.columns[2:], ",.0f"))
+
+
+def _heading_of(column: str) -> str:
+    """From "fog_hours_550m" to "hours under 550 m", and from "fog_days" to "fog days"."""
+    unit, _, limit = column.removeprefix("fog_").partition("_")
+    metres = limit.removesuffix("m")
+    return f"{unit} under {metres}\N{NO-BREAK SPACE}m" if metres else f"fog {unit}"
 
 
 def _differences(differences: pd.DataFrame) -> Iterator[Block]:
@@ -73,7 +78,7 @@ def _each_site(comparison: "SiteComparison") -> Iterator[Block]:
     sites = comparison.ranking.dropna(subset="foggiest_month")
     if len(sites) > MOST_CHARTS:
         yield Text(f"These are the {MOST_CHARTS // 2} foggiest sites, and as many of the clearest.")
-        sites = pd.concat([sites.head(MOST_CHARTS // 2), sites.tail(MOST_CHARTS // 2)])
+    sites = both_ends(sites, MOST_CHARTS)
     if sites.empty:
         return
     window = ", in the hours that are ranked," if " at " in comparison.measure else ""

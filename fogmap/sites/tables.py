@@ -51,6 +51,13 @@ def ranking(
     return table
 
 
+def both_ends(ranking: pd.DataFrame, most: int) -> pd.DataFrame:
+    """All the sites or, if they are more than `most`, the foggiest and as many of the clearest."""
+    if len(ranking) <= most:
+        return ranking
+    return pd.concat([ranking.head(most // 2), ranking.tail(most // 2)])
+
+
 def differences(ranking: pd.DataFrame, ranked_by: str) -> pd.DataFrame:
     """The first site of each pair is the foggier."""
     sites = ranking.dropna(subset=ranked_by)
@@ -60,7 +67,9 @@ def differences(ranking: pd.DataFrame, ranked_by: str) -> pd.DataFrame:
     else:
         pairs = [(0, len(sites) - 1), *((k, k + 1) for k in range(len(sites) - 1))]
     first, second = np.array(pairs, int).reshape(-1, 2).T
-    chances = [chance_of_more_fog(count[[*p]], lower[[*p]], upper[[*p]])[0, 1] for p in pairs]
+    chances = [
+        chance_of_more_fog(count[pair], lower[pair], upper[pair])[0, 1] for pair in map(list, pairs)
+    ]
     chance = pd.Series(chances, dtype=float)
     return pd.DataFrame(
         {

@@ -89,7 +89,10 @@ def map_to(
 def map_outputs(path: str | PathLike) -> list[Output]:
     """Every path that `map_to` writes. It alone can tell whether its earlier work is resumable."""
     if is_netcdf(path):
-        return [*netcdf_outputs(path), Output(Destination(path).work, True, needs_overwrite=False)]
+        return [
+            *netcdf_outputs(path),
+            Output(Destination(path).work, is_folder=True, needs_overwrite=False),
+        ]
     if not is_geotiff(path):
         return store_outputs(path)
     outputs = geotiff_outputs(path)
@@ -100,13 +103,10 @@ def map_outputs(path: str | PathLike) -> list[Output]:
 
 def write_maps(maps: xr.Dataset, path: str | PathLike, *, overwrite: bool) -> xr.Dataset:
     """Write any maps in one go, as `map_to` would name them. What it returns is quick to read."""
-    if is_netcdf(path):
+    if is_netcdf(path) or is_geotiff(path):
         (maps,) = progress.compute(maps, label="Mapping")
-        to_netcdf(maps, path, overwrite=overwrite)
-        return maps
-    if is_geotiff(path):
-        (maps,) = progress.compute(maps, label="Mapping")
-        to_geotiff(maps, path, overwrite=overwrite)
+        to_file = to_netcdf if is_netcdf(path) else to_geotiff
+        to_file(maps, path, overwrite=overwrite)
         return maps
     to_zarr(maps, path, overwrite=overwrite)
     return open_maps(path)

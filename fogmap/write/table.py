@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
+import geopandas
 import pandas as pd
 
 from fogmap.atomic import replacing
@@ -46,6 +47,14 @@ def write_table(frame: pd.DataFrame, path: str | PathLike) -> None:
         path = Path(path).expanduser()
         if style := vector_style(frame):
             write_style(str(path.with_suffix(".qml")), style, path.name, overwrite=False)
+
+
+def with_points(table: pd.DataFrame) -> geopandas.GeoDataFrame:
+    """From its longitudes and latitudes, so that a GeoPackage shows the rows on a map."""
+    points = geopandas.points_from_xy(table.longitude, table.latitude, crs=4326)
+    located = geopandas.GeoDataFrame(table, geometry=points)
+    located.attrs = table.attrs
+    return located
 
 
 def check_table_path(path: str | PathLike) -> None:
